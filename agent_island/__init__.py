@@ -1,0 +1,3 @@
+"""Agent Island."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""The running clients: their homes, their liveness and their live interfaces."""

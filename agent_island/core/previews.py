@@ -1,0 +1,75 @@
+"""Outside text made safe to show: no control characters, and no secrets."""
+
+import re
+from functools import cache, lru_cache
+
+MAX_SOURCE_CHARS = 15_360
+MAX_PREVIEW_CHARS = 240
+MASK = "[hidden]"
+
+_ANSI = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)"
+# Controls other than tab and newline, lone surrogates, and the marks that reorder text.
+_UNSAFE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]"
+
+_SECRET_NAME = (
+    r"(?:pass(?:word|wd|phrase)|secret|token|credentials?|authorization|(?:api|access|private)key"
+    r"|[_.-](?:key|pass|pwd|pat|auth)|(?-i:\bKEY|\bPASS|(?<=[a-z])Key))"
+)
+_VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s"']+)"""
+# Each pattern is a part to keep, then the secret. None may backtrack further than a fixed length.
+_SECRETS = (
+    r"()-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----(?s:.*?)(?:-----END [^-]*-----|\Z)",
+    r"(?i)(\b(?:bearer\s+(?=[\w.~+/=-]{8})|authorization[\"']?\s*:\s*[\"']?\w{1,12} ))[\w.~+/=-]+",
+    r"(://[^\s:/@]{0,256}:)[^\s/]{1,1024}(?=@)",
+    rf"(?i)({_SECRET_NAME}(?:[_-][a-z0-9_]{{1,40}})?(?:\s?=\s?|[\"']\s?:\s?))(?!=){_VALUE}",
+    rf"(?i)((?:pass(?:word|wd)|[_-](?:key|secret|token)):\s?|--(?:password|token|api-key) ){_VALUE}",
+    r"()(?<![\w-])eyJ[\w-]{4,}+\.[\w-]{4,}+(?:\.[\w-]*)?",
+    r"()(?<![A-Za-z0-9])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-"
+    r"|AIza|ya29\.|whsec_|dop_v1_|shpat_|pypi-Ag)[\w-]{8,}",
+    r"()(?<![A-Za-z0-9])(?:(?:AKIA|ASIA)[A-Z0-9]{12,}|(?:npm|hf|gsk)_[A-Za-z0-9]{20,}|xai-\w{20,})",
+    r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]+",
+)
+
+
+@cache
+def _secret_patterns() -> tuple[re.Pattern[str], ...]:
+    return tuple(re.compile(pattern) for pattern in _SECRETS)
+
+
+def printable(text: str) -> str:
+    """The text without anything that a terminal would obey. Lines and tabs stay."""
+    return text if text.isprintable() else re.sub(f"{_ANSI}|{_UNSAFE}", "", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text.replace("\r", " ")).split())
+
+
+def mask(text: str) -> str:
+    for pattern in _secret_patterns():
+        text = pattern.sub(rf"\1{MASK}", text)
+    return text
+
+
+def clip(text: str | None) -> str | None:
+    """As much as `preview` will ever look at, for text that is kept until it is shown."""
+    return text[: MAX_SOURCE_CHARS + 1] if text else None
+
+
+def shorten(text: str, max_chars: int) -> str:
+    return text if len(text) <= max_chars else text[: max_chars - 1].rstrip() + "…"
+
+
+@lru_cache(maxsize=256)
+def preview(text: str | None) -> str | None:
+    """One short line of the text, or None if nothing is left to show."""
+    if not text:
+        return None
+    line = one_line(text[:MAX_SOURCE_CHARS])
+    if len(text) > MAX_SOURCE_CHARS:
+        # The cut may fall inside a secret, and half of one matches no pattern.
+        edge = text[MAX_SOURCE_CHARS - 1 : MAX_SOURCE_CHARS + 1]
+        if not any(char in " \t\r\n" for char in edge):
+            line = line.rpartition(" ")[0]
+        line = f"{line} …" if line else ""
+    return shorten(mask(line), MAX_PREVIEW_CHARS) or None

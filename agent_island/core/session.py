@@ -1,0 +1,130 @@
+"""A session as every view sees it. Times are seconds since the epoch."""
+
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+
+
+class Provider(StrEnum):
+    CODEX = "codex"
+    CLAUDE = "claude"
+
+
+class Tier(StrEnum):
+    INTERACTIVE = "interactive"
+    SUBAGENT = "subagent"
+    AUTOMATION = "automation"
+
+
+class State(StrEnum):
+    """In order of need."""
+
+    NEEDS_INPUT = "needs_input"
+    ERROR = "error"
+    YOUR_TURN = "your_turn"
+    WORKING = "working"
+    IDLE = "idle"
+
+
+class Autocompact(StrEnum):
+    CAPPED = "capped"
+    DEFAULT = "default"
+    NONE = "none"
+    UNKNOWN = "unknown"
+
+
+class Reason(StrEnum):
+    TURN_FINISHED = "turn_finished"
+    NEEDS_INPUT = "needs_input"
+    ERROR = "error"
+
+
+class Ask(StrEnum):
+    APPROVAL = "approval"
+    QUESTION = "question"
+    PLAN = "plan"
+
+
+class Origin(Enum):
+    """Who began a turn."""
+
+    PERSON = auto()
+    OTHER = auto()  # A peer, a queue, or a client that does not say
+    SCHEDULE = auto()
+    HEADLESS = auto()  # `claude -p` or `codex exec`
+    LOCAL = auto()  # Compaction or a shell escape: the model was asked nothing
+    CONTINUATION = auto()  # The client carries on the work of the turn before
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """A finished turn, a request or an error that is left for the person."""
+
+    reason: Reason
+    # The transcript and the live status may each name one request, so any shared key is a match.
+    keys: frozenset[str]
+    since: float
+    text: str | None = None  # A preview: one line, with secrets masked
+    ask: Ask | None = None
+    resets_at: float | None = None
+    origin: Origin = Origin.OTHER
+    replayed: bool = False  # It was there before we looked, or is a copy
+
+
+@dataclass(frozen=True, slots=True)
+class UsageStats:
+    context_tokens: int | None = None
+    subagents_1h: int | None = None
+    autocompact: Autocompact = Autocompact.UNKNOWN
+    subagents_at_least: int = 0  # Holds even where the count was cut short
+    autocompact_switch: str | None = None  # What turned compaction off
+
+
+@dataclass(frozen=True, slots=True)
+class Process:
+    """A pid means nothing without its start time, because pids are reused."""
+
+    pid: int
+    started_at: float | None
+    tmux_pane: str | None = None  # `session:@window.%pane`, as Claude's status file gives it
+    inbox: str | None = None  # The socket on which Claude takes messages
+    job_id: str | None = None  # Set for `claude --bg`
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    session_id: str
+    name: str
+    provider: Provider
+    tier: Tier
+    state: State
+    title: str | None = None
+    parent_id: str | None = None
+    cwd: str | None = None
+    stalled: bool = False
+    live: bool | None = None
+    updated_at: float | None = None
+    usage: UsageStats = UsageStats()
+    branch: str | None = None
+    wait: Wait | None = None
+    turn_started_at: float | None = None
+    root_id: str | None = None  # The topmost known ancestor of a subagent
+    root_tier: Tier | None = None
+    home: str | None = None
+    path: str | None = None
+    front_end: str | None = None  # Claude's entrypoint, or Codex's originator
+    version: str | None = None
+    typed_at: float | None = None  # When a person last began a turn, as far as was read
+    progress: tuple[int, int] | None = None  # Agents done and known, in a running workflow
+    peer: str | None = None  # The name of the machine that it runs on, if not this one
+    process: Process | None = None
+    tier_evidence: str = ""
+    state_evidence: str = ""
+
+    @property
+    def needs_person(self) -> bool:
+        return self.wait is not None and self.live is not False
+
+
+def by_need(session: Session) -> tuple[bool, int, float]:
+    """The sort key of every list: open before closed, then by need, then the newest first."""
+    return session.live is False, list(State).index(session.state), -(session.updated_at or 0)

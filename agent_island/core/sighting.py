@@ -1,0 +1,47 @@
+"""What a client's home tells of one session."""
+
+from dataclasses import dataclass
+
+from agent_island.core.digest import Digest
+from agent_island.core.session import Autocompact, Process, Provider
+from agent_island.core.verdict import History, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Compaction:
+    """What the client's settings say about compacting."""
+
+    setting: Autocompact = Autocompact.UNKNOWN
+    switch: str | None = None
+    default_window: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """All that is known of a session from outside its transcript."""
+
+    live: bool | None = None
+    status: Status | None = None
+    process: Process | None = None
+    title: str | None = None
+    parent_id: str | None = None
+    spawn_id: str | None = None  # The call that started it, where that names its parent
+    compaction: Compaction = Compaction()
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    provider: Provider
+    home: str
+    path: str | None
+    digest: Digest
+    surroundings: Surroundings = Surroundings()
+    history: History = History()
+
+    @property
+    def session_id(self) -> str:
+        return self.digest.header.session_id
+
+    @property
+    def updated_at(self) -> float | None:
+        return self.digest.turn.active_at or self.digest.header.started_at

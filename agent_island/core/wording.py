@@ -1,0 +1,71 @@
+"""The plain words and short numbers that every view uses."""
+
+from datetime import UTC, datetime
+
+from agent_island.core.session import Ask, Provider, Reason, Session, State, Wait
+
+UNKNOWN = "?"
+DAY_S = 86_400
+
+CLIENTS = {Provider.CODEX: "Codex", Provider.CLAUDE: "Claude Code"}
+STATES = {
+    State.NEEDS_INPUT: "Needs your answer",
+    State.ERROR: "Stopped with an error",
+    State.YOUR_TURN: "Your turn",
+    State.WORKING: "Working",
+    State.IDLE: "Idle",
+}
+REASONS = {
+    Reason.NEEDS_INPUT: STATES[State.NEEDS_INPUT],
+    Reason.ERROR: STATES[State.ERROR],
+    Reason.TURN_FINISHED: STATES[State.YOUR_TURN],
+}
+_ASKS = {
+    Ask.APPROVAL: ("Asks to run", "Asks for approval"),
+    Ask.QUESTION: ("Asks:", "Has a question"),
+    Ask.PLAN: ("Proposes:", "Has a plan to approve"),
+}
+
+
+def state_text(session: Session) -> str:
+    if session.live is False:
+        return "Closed"
+    return "Stalled" if session.stalled else STATES[session.state]
+
+
+def wait_text(wait: Wait, now: float) -> str | None:
+    """What is asked, what went wrong, or the last reply."""
+    if wait.ask:
+        lead, alone = _ASKS[wait.ask]
+        return f"{lead} {wait.text}" if wait.text else alone
+    if wait.resets_at:
+        return f"Usage limit, resets {moment(wait.resets_at, now)}. {wait.text or ''}".rstrip()
+    return wait.text
+
+
+def count(number: int | None) -> str:
+    if number is None:
+        return UNKNOWN
+    if number < 1_000:
+        return str(number)
+    return f"{round(number / 1e3)}k" if number < 999_500 else f"{number / 1e6:.1f}M"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return UNKNOWN
+    for unit_s, unit in ((DAY_S, "d"), (3_600, "h"), (60, "min")):
+        if seconds >= unit_s:
+            return f"{int(seconds // unit_s)} {unit}"
+    return f"{max(int(seconds), 0)} s"
+
+
+def age(at: float | None, now: float) -> str:
+    return duration(None if at is None else now - at)
+
+
+def moment(at: float, now: float) -> str:
+    """A local time of day, with its weekday or date when it is not within a day."""
+    distance = abs(at - now)
+    form = "%H:%M" if distance < DAY_S else "%a %H:%M" if distance < 6 * DAY_S else "%d %b %H:%M"
+    return datetime.fromtimestamp(at, UTC).astimezone().strftime(form)

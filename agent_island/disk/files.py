@@ -1,0 +1,94 @@
+"""Opening a client's files. Hold none open between reads."""
+
+import errno
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from agent_island.formats.fields import Record
+from agent_island.formats.records import parse
+
+MAX_SIDE_FILE_BYTES = 16 * 2**20
+MAX_UNPACKED_BYTES = 2**30
+UNPACK_STEP_BYTES = 2**20
+
+AnyPath = str | os.PathLike[str]
+
+if sys.platform == "win32":
+    import _winapi
+    import msvcrt
+
+    SHARE_READ_WRITE_DELETE = 7
+
+    def _open(path: AnyPath) -> int:
+        # A plain open() would make the client's own rename or delete fail.
+        handle = _winapi.CreateFile(
+            os.fspath(path),
+            _winapi.GENERIC_READ,
+            SHARE_READ_WRITE_DELETE,
+            0,
+            _winapi.OPEN_EXISTING,
+            0,
+            0,
+        )
+        return msvcrt.open_osfhandle(handle, os.O_RDONLY)
+
+else:
+
+    def _open(path: AnyPath) -> int:
+        # Without O_NONBLOCK, a named pipe in a watched folder would hang its reader.
+        return os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+
+
+def open_shared(path: AnyPath) -> IO[bytes]:
+    """Open a regular file for reading. Raises OSError."""
+    descriptor = _open(path)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "Not a regular file", os.fspath(path))
+    return open(descriptor, "rb")
+
+
+@contextmanager
+def open_transcript(path: AnyPath) -> Iterator[IO[bytes]]:
+    """A transcript as a seekable file, unpacked if it is compressed. Raises OSError."""
+    with open_shared(path) as file:
+        if os.fspath(path).endswith(".zst"):
+            with _unpacked(file) as plain:
+                yield plain
+        else:
+            yield file
+
+
+@contextmanager
+def _unpacked(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    import tempfile
+
+    import zstandard
+
+    reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+    with tempfile.SpooledTemporaryFile(UNPACK_STEP_BYTES) as plain:
+        try:
+            while block := reader.read(UNPACK_STEP_BYTES):
+                plain.write(block)
+                if plain.tell() > MAX_UNPACKED_BYTES:
+                    raise OSError(errno.EFBIG, "It unpacks to more than 1 GiB")
+        except zstandard.ZstdError as error:
+            raise OSError(errno.EINVAL, f"Damaged compression: {error}") from error
+        plain.seek(0)
+        yield plain
+
+
+def read_record(path: AnyPath, max_bytes: int = MAX_SIDE_FILE_BYTES) -> Record | None:
+    """The JSON object that fills a file, or None if it holds anything else. Raises OSError."""
+    with open_shared(path) as file:
+        size = size_of(file)
+        file.seek(0)
+        return parse(file.read(size)) if size <= max_bytes else None
+
+
+def size_of(file: IO[bytes]) -> int:
+    return file.seek(0, os.SEEK_END)

@@ -1,0 +1,1 @@
+"""The owner of all sessions, and what runs beside it."""

@@ -1,0 +1,1 @@
+"""The clients' records, turned into values. No I/O."""

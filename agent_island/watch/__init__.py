@@ -1,0 +1,1 @@
+"""Finding transcripts, following them, and paging through them."""

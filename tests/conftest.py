@@ -1,0 +1,44 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from agent_island.store.places import Places
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+OUTSIDE = ("CLAUDE", "CODEX", "ANTHROPIC", "OPENAI", "XDG_", "TMUX", "DBUS_", "DISABLE_", "WAYLAND")
+
+
+@pytest.fixture(autouse=True)
+def home(monkeypatch):
+    """A scratch home for every test, with a path short enough for Unix sockets."""
+    folder = Path(tempfile.mkdtemp(prefix="island")).resolve()
+    for name in [name for name in os.environ if name.startswith((*OUTSIDE, "DISPLAY"))]:
+        monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("CODEX_HOME", str(folder / ".codex"))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder / ".claude"))
+    monkeypatch.setenv("AGENT_ISLAND_HOME", str(folder / "island"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def places(home):
+    return Places.from_environment()
