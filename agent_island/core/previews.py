@@ -22,7 +22,8 @@ _SECRETS = (
     r"(?i)(\b(?:bearer\s+(?=[\w.~+/=-]{8})|authorization[\"']?\s*:\s*[\"']?\w{1,12} ))[\w.~+/=-]+",
     r"(://[^\s:/@]{0,256}:)[^\s/]{1,1024}(?=@)",
     rf"(?i)({_SECRET_NAME}(?:[_-][a-z0-9_]{{1,40}})?(?:\s?=\s?|[\"']\s?:\s?))(?!=){_VALUE}",
-    rf"(?i)((?:pass(?:word|wd)|[_-](?:key|secret|token)):\s?|--(?:password|token|api-key) ){_VALUE}",
+    r"(?i)((?:pass(?:word|wd)|[_-](?:key|secret|token)):\s?|--(?:password|token|api-key) )"
+    + _VALUE,
     r"()(?<![\w-])eyJ[\w-]{4,}+\.[\w-]{4,}+(?:\.[\w-]*)?",
     r"()(?<![A-Za-z0-9])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-"
     r"|AIza|ya29\.|whsec_|dop_v1_|shpat_|pypi-Ag)[\w-]{8,}",

@@ -1,0 +1,20 @@
+"""What an action or a check tells the person."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    done: bool
+    message: str  # One line. If it was not done: the cause, and the next step
+    command: str | None = None  # What the person can run in its place, quoted for their shell
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """A line of `doctor`. It holds nothing from a transcript, and no secret."""
+
+    name: str
+    ok: bool | None  # None for a fact that is neither good nor bad
+    detail: str
+    remedy: str | None = None
