@@ -1,0 +1,64 @@
+"""Whether a client offers a way to act on a session. Each answer is None, or the cause."""
+
+import sys
+
+from agent_island.core.session import Provider, Session, State, Tier
+
+# Python has none on Windows, where Claude Code's inbox also wants a token that is not ours to read.
+HAS_UNIX_SOCKETS = sys.platform != "win32"
+
+
+def why_no_compact(session: Session) -> str | None:
+    if cause := _out_of_reach(session):
+        return cause
+    if session.provider is Provider.CODEX:
+        return _off_daemon(session, "type /compact there")
+    if session.tier is Tier.AUTOMATION:
+        return "it is an automated run, with no prompt to type /compact at"
+    return None
+
+
+def why_no_cancel(session: Session) -> str | None:
+    if cause := _out_of_reach(session):
+        return cause
+    if session.state not in (State.WORKING, State.NEEDS_INPUT):
+        return "it has no turn running"
+    if session.provider is Provider.CODEX:
+        return _off_daemon(session, "press Esc there")
+    if session.tier is Tier.AUTOMATION:
+        return "it is an automated run, which takes no keys; stop it where it was started"
+    if not (session.process and session.process.tmux_pane):
+        return "Claude Code can be interrupted from outside only in tmux; open it and press Esc"
+    if session.state is State.NEEDS_INPUT:
+        return "it waits for your answer, which Esc would give; open it and answer there"
+    return None
+
+
+def why_no_message(session: Session) -> str | None:
+    if cause := _out_of_reach(session):
+        return cause
+    if session.provider is Provider.CODEX:
+        return None
+    if not HAS_UNIX_SOCKETS:
+        return "Claude Code takes no messages from other programs on Windows; open it and type"
+    if not (session.process and session.process.inbox):
+        return "it has no inbox, which needs Claude Code 2.1.224 or later, started without --bare"
+    return None
+
+
+def _out_of_reach(session: Session) -> str | None:
+    if session.peer:
+        return f"it runs on {session.peer}; do that there"
+    if session.live is False:
+        return "it is closed; open it first"
+    if session.tier is Tier.SUBAGENT:
+        return "it is a subagent; act on the session that started it"
+    return None
+
+
+def _off_daemon(session: Session, by_hand: str) -> str | None:
+    if not HAS_UNIX_SOCKETS:
+        return f"Codex's daemon cannot be reached on Windows; open it and {by_hand}"
+    if not session.on_daemon:
+        return f"it does not run on Codex's shared daemon; open it and {by_hand}"
+    return None
