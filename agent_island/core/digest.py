@@ -19,7 +19,7 @@ class Digest:
     branch: str | None = None
     first_prompt: str | None = None
     title: ev.Titled | None = None
-    person_typed: bool = False
+    typed_at: float | None = None
     context: ev.Measured = ev.Measured(None)
     limits: tuple[ev.RateLimit, ...] = ()
     spawns: tuple[tuple[str, float], ...] = ()
@@ -43,8 +43,8 @@ def fold(digest: Digest, reading: ev.Reading, undated_at: float | None = None) -
 
 def _remember(digest: Digest, event: ev.Event, at: float) -> Digest:
     match event:
-        case ev.TurnStarted(origin=Origin.PERSON) if not digest.person_typed:
-            return replace(digest, person_typed=True)
+        case ev.TurnStarted(origin=Origin.PERSON):
+            return replace(digest, typed_at=at)
         case ev.Prompted() if digest.first_prompt is None:
             return replace(digest, first_prompt=event.text)
         case ev.Titled() if event.by_person or not (digest.title and digest.title.by_person):

@@ -132,6 +132,7 @@ class Measured:
 
     tokens: int | None
     model: str | None = None
+    compacted: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,16 +7,22 @@ from dataclasses import replace
 from agent_island.core.names import new_name
 from agent_island.core.previews import preview
 from agent_island.core.session import Reason, Session, State, Tier, by_need
+from agent_island.core.settings import Settings
 from agent_island.core.sighting import Sighting
 from agent_island.core.usage import usage_stats
-from agent_island.core.verdict import Verdict, judge
+from agent_island.core.verdict import Status, Verdict, judge, strongest
+from agent_island.core.warnings import usage_warnings
 
 STALL_S = 300.0
+MAX_REPORTED_SESSIONS = 1_000
 
 
 class Roster:
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.sessions: dict[str, Session] = {}
+        self._settings = settings
+        self._reported: dict[str, dict[str, Status]] = {}
+        self._progress: dict[str, tuple[int, int]] = {}
         self._by_home: dict[str, dict[str, Sighting]] = defaultdict(dict)
         self._sightings: dict[str, Sighting] = {}
         self._parents: dict[str, str] = {}
@@ -27,6 +33,28 @@ class Roster:
 
     def sighting(self, session_id: str) -> Sighting:
         return self._sightings[session_id]
+
+    def configure(self, settings: Settings) -> None:
+        self._settings = settings
+        self._stale.update(self._sightings)
+
+    def report(self, session_id: str, source: str, status: Status | None) -> None:
+        """Add or withdraw a status that comes from outside the session's home."""
+        sources = self._reported.pop(session_id, {})
+        sources.pop(source, None)
+        if status:
+            sources[source] = status
+        if sources:
+            self._reported[session_id] = sources
+        if len(self._reported) > MAX_REPORTED_SESSIONS:
+            del self._reported[next(iter(self._reported))]
+        self._stale.add(session_id)
+
+    def set_progress(self, session_id: str, progress: tuple[int, int] | None) -> None:
+        self._progress.pop(session_id, None)
+        if progress:
+            self._progress[session_id] = progress
+        self._stale.add(session_id)
 
     def see(self, sighting: Sighting) -> None:
         self._by_home[sighting.session_id][sighting.home] = sighting
@@ -120,7 +148,8 @@ class Roster:
     def _forget(self, session: Session) -> None:
         del self.sessions[session.session_id]
         self._names.discard(session.name)
-        self._expiries.pop(session.session_id, None)
+        for kept in (self._expiries, self._reported, self._progress):
+            kept.pop(session.session_id, None)
 
     def _name(self, sighting: Sighting) -> str:
         if known := self.sessions.get(sighting.session_id):
@@ -142,7 +171,9 @@ class Roster:
             self.sessions[key] for key in self._descendants(session_id) if key in self.sessions
         ]
 
-        verdict = judge(digest.turn, live, around.status, sighting.history, now)
+        reported = self._reported.get(session_id, {}).values()
+        status = strongest(digest.turn, [*reported, around.status])
+        verdict = judge(digest.turn, live, status, sighting.history, now)
         if tier is not Tier.SUBAGENT and live is not False:
             verdict = self._with_requests_of(family, verdict)
         usage, usage_expiry = usage_stats(sighting, now)
@@ -154,7 +185,7 @@ class Roster:
         if expiries:
             self._expiries[session_id] = min(expiries)
 
-        return Session(
+        session = Session(
             session_id=session_id,
             name=self._name(sighting),
             provider=sighting.provider,
@@ -174,10 +205,17 @@ class Roster:
             root_tier=_tier(root)[0] if root else None,
             home=sighting.home,
             path=sighting.path,
+            front_end=digest.header.front_end,
+            version=digest.header.version,
+            typed_at=digest.typed_at,
+            progress=self._progress.get(session_id),
             process=around.process,
+            on_daemon=around.on_daemon,
             tier_evidence=tier_evidence,
             state_evidence=verdict.evidence,
         )
+        warnings = usage_warnings(session, self._settings, self.sessions.get(session_id))
+        return replace(session, warnings=warnings) if warnings else session
 
     def _with_requests_of(self, family: list[Session], own: Verdict) -> Verdict:
         """A subagent's request is answered in its root session, so it waits there."""
@@ -216,7 +254,7 @@ def _inherited(sighting: Sighting | None) -> tuple[bool | None, Tier] | None:
 
 def _tier(sighting: Sighting) -> tuple[Tier, str]:
     header = sighting.digest.header
-    if header.tier is Tier.AUTOMATION and sighting.digest.person_typed:
+    if header.tier is Tier.AUTOMATION and sighting.digest.typed_at:
         return Tier.INTERACTIVE, f"a person typed in it, although it began with {header.evidence}"
     return header.tier, header.evidence
 

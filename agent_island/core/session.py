@@ -77,6 +77,24 @@ class UsageStats:
     autocompact: Autocompact = Autocompact.UNKNOWN
     subagents_at_least: int = 0  # Holds even where the count was cut short
     autocompact_switch: str | None = None  # What turned compaction off
+    compacted: bool = False  # The context is unknown because it has just shrunk
+
+
+class Rule(StrEnum):
+    NO_AUTOCOMPACT_CAP = "noAutocompactCap"
+    CONTEXT_TOKENS = "contextTokens"
+    SUBAGENTS_PER_HOUR = "subagentsPerHour"
+
+
+@dataclass(frozen=True, slots=True)
+class UsageWarning:
+    rule: Rule
+    value: int | None
+    limit: int | None
+    text: str
+    label: str  # Of the action that answers it
+    command: str
+    why_not: str | None = None  # Why that action cannot work for this session
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +122,7 @@ class Session:
     live: bool | None = None
     updated_at: float | None = None
     usage: UsageStats = UsageStats()
+    warnings: tuple[UsageWarning, ...] = ()
     branch: str | None = None
     wait: Wait | None = None
     turn_started_at: float | None = None
@@ -116,7 +135,9 @@ class Session:
     typed_at: float | None = None  # When a person last began a turn, as far as was read
     progress: tuple[int, int] | None = None  # Agents done and known, in a running workflow
     peer: str | None = None  # The name of the machine that it runs on, if not this one
+    reachable: bool = True  # False while the link to that machine is down
     process: Process | None = None
+    on_daemon: bool = False  # Codex's shared daemon holds it
     tier_evidence: str = ""
     state_evidence: str = ""
 

@@ -23,6 +23,7 @@ class Surroundings:
     live: bool | None = None
     status: Status | None = None
     process: Process | None = None
+    on_daemon: bool = False
     title: str | None = None
     parent_id: str | None = None
     spawn_id: str | None = None  # The call that started it, where that names its parent

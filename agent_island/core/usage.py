@@ -19,5 +19,7 @@ def usage_stats(sighting: Sighting, now: float) -> tuple[UsageStats, float | Non
     if autocompact is Autocompact.DEFAULT and tokens and window and tokens > window:
         autocompact = Autocompact.NONE
     exact = None if gap_until > now else count
-    stats = UsageStats(tokens, exact, autocompact, count, compaction.switch)
+    stats = UsageStats(
+        tokens, exact, autocompact, count, compaction.switch, digest.context.compacted
+    )
     return stats, min(expiries, default=None)

@@ -6,6 +6,7 @@
 - A turn whose process is gone is over.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -56,10 +57,16 @@ class Verdict:
     expires_at: float | None = None  # When time alone would change it
 
 
+def strongest(turn: Turn, statuses: Iterable[Status | None]) -> Status | None:
+    """Of several sources: one that waits, and one that will be withdrawn over one that will not."""
+    current = [s for s in statuses if s and not (s.lapses and (turn.active_at or 0.0) > s.since)]
+    return max(current, key=lambda s: (s.activity is Activity.WAITING, not s.lapses), default=None)
+
+
 def judge(
     turn: Turn, live: bool | None, status: Status | None, history: History, now: float
 ) -> Verdict:
-    if live is False or (status and status.lapses and (turn.active_at or 0.0) > status.since):
+    if live is False:
         status = None
     if status and status.activity is Activity.WAITING:
         return Verdict(State.NEEDS_INPUT, status.evidence, _status_wait(turn, status))

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from agent_island.core.session import Session
+from agent_island.core.session import Session, UsageWarning
 
 Json = dict[str, Any]
 
@@ -32,4 +32,23 @@ def row(session: Session) -> Json:
             "subagents1h": session.usage.subagents_1h,
             "autocompact": session.usage.autocompact,
         },
+        "usageWarnings": [_warning(warning) for warning in session.warnings],
+        "progress": _progress(session.progress),
+        "peer": session.peer,
+        "reachable": session.reachable,
     }
+
+
+def _warning(warning: UsageWarning) -> Json:
+    action = {"label": warning.label, "command": warning.command, "available": not warning.why_not}
+    return {
+        "rule": warning.rule,
+        "value": warning.value,
+        "limit": warning.limit,
+        "text": warning.text,
+        "action": action | ({"reason": warning.why_not} if warning.why_not else {}),
+    }
+
+
+def _progress(progress: tuple[int, int] | None) -> Json | None:
+    return {"done": progress[0], "agents": progress[1]} if progress else None

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from agent_island.core.session import Ask, Provider, Reason, Session, State, Wait
+from agent_island.core.session import Ask, Provider, Reason, Session, State, UsageWarning, Wait
 
 UNKNOWN = "?"
 DAY_S = 86_400
@@ -28,6 +28,8 @@ _ASKS = {
 
 
 def state_text(session: Session) -> str:
+    if not session.reachable:
+        return "Unreachable"
     if session.live is False:
         return "Closed"
     return "Stalled" if session.stalled else STATES[session.state]
@@ -41,6 +43,16 @@ def wait_text(wait: Wait, now: float) -> str | None:
     if wait.resets_at:
         return f"Usage limit, resets {moment(wait.resets_at, now)}. {wait.text or ''}".rstrip()
     return wait.text
+
+
+def progress_text(progress: tuple[int, int]) -> str:
+    return "{}/{} agents".format(*progress)
+
+
+def warning_text(warning: UsageWarning) -> str:
+    """The whole warning, ending with its action."""
+    action = warning.why_not or warning.command
+    return f"{warning.text} {warning.label}: {action}"
 
 
 def count(number: int | None) -> str:

@@ -1,0 +1,264 @@
+"""The alarm: which waits are in it, and when it rings and clears. Times are monotonic.
+
+- Each wait settles briefly, so that a queued prompt withdraws it and a burst rings once.
+- It is announced once, and then rings, is held, or only marks the tray: see `manners.py`.
+- A wait that rang stays unacknowledged until the person dismisses, opens or answers it.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from agent_island.core.manners import Conditions, Decision, Ruling, keeps_quiet, never_rings
+from agent_island.core.session import Reason, Session, Wait
+
+SETTLE_S = 0.25  # After the newest wait of a burst
+LONGEST_SETTLE_S = 0.42  # After its first
+SHORTEST_SETTLE_S = 0.15  # For any one wait
+RECHECK_HELD_S = 1.0
+SUPERVISOR_HOLD_S = 60.0
+CATCH_UP_S = 3.0  # After sleep, for the watchers and the peers
+MAX_PAST_KEYS = 2_000
+
+
+class Stage(Enum):
+    SETTLING = auto()
+    HELD = auto()
+    RINGING = auto()
+    LOWERED = auto()  # It rang, and the person opened another session
+    MARKED = auto()
+    ACKNOWLEDGED = auto()
+    SILENT = auto()
+
+
+UNANSWERED = (Stage.HELD, Stage.RINGING, Stage.LOWERED, Stage.MARKED)
+_STAGES = {
+    Ruling.HELD: Stage.HELD,
+    Ruling.MARKED: Stage.MARKED,
+    Ruling.SEEN: Stage.ACKNOWLEDGED,
+    Ruling.SILENT: Stage.SILENT,
+}
+
+
+@dataclass(slots=True)
+class Entry:
+    session: Session
+    wait: Wait
+    seen_at: float
+    stage: Stage = Stage.SETTLING
+    released: bool = False  # Its supervisor has declined it
+
+
+@dataclass(frozen=True, slots=True)
+class Signals:
+    """What one step of the alarm has to tell, in this order."""
+
+    announced: tuple[Entry, ...] = ()
+    rang: bool = False
+    cleared: bool = False
+
+
+class Alarm:
+    def __init__(self) -> None:
+        self.rings = 0
+        self.snoozed_until: float | None = None
+        self.decisions: dict[str, Decision] = {}
+        self._entries: dict[str, Entry] = {}
+        self._active: dict[str, Entry] = {}  # Those that can still change stage
+        self._past: dict[tuple[str, str], Stage] = {}
+        self._is_up = False
+        self._quiet_until = float("-inf")
+        self._attended_at = float("-inf")  # The last ring or acknowledgement
+
+    def ringing(self) -> list[Session]:
+        """The sessions in the alarm, the newest first."""
+        return [entry.session for entry in reversed(self._in(Stage.RINGING))]
+
+    def waiting(self) -> list[Session]:
+        """The sessions that count in the tray, the one that has waited longest first."""
+        return [entry.session for entry in self._in(*UNANSWERED)]
+
+    def undecided(self) -> list[Session]:
+        """The sessions whose next step depends on where the person is."""
+        return [entry.session for entry in self._in(Stage.SETTLING, Stage.HELD)]
+
+    def is_acknowledged(self, session_id: str) -> bool:
+        entry = self._entries.get(session_id)
+        return entry is not None and entry.stage is Stage.ACKNOWLEDGED
+
+    def update(self, session: Session, conditions: Conditions, now: float) -> None:
+        session_id = session.session_id
+        entry, wait = self._entries.get(session_id), session.wait
+        if entry and wait and session.needs_person and entry.wait.keys & wait.keys:
+            self._remember(entry)
+            entry.session, entry.wait = session, wait
+            return
+        if entry:
+            self._drop(entry)
+        if wait and not session.needs_person and not entry:
+            self.decisions.setdefault(session_id, Decision(Ruling.SILENT, "the session is closed"))
+        if not (wait and session.needs_person):
+            return
+        entry = self._entries[session_id] = Entry(session, wait, now)
+        known = [self._past[session_id, k] for k in wait.keys if (session_id, k) in self._past]
+        if known:
+            lowered = known[0] is Stage.RINGING and not self._is_up
+            self._move(entry, Stage.LOWERED if lowered else known[0])
+        elif decision := never_rings(session, wait, conditions.settings):
+            self._decide(entry, decision)
+        else:
+            self._move(entry, Stage.SETTLING)
+
+    def forget(self, session_id: str) -> None:
+        if entry := self._entries.get(session_id):
+            self._drop(entry)
+        self.decisions.pop(session_id, None)
+
+    def acknowledge(self, session_id: str, now: float) -> None:
+        if entry := self._active.get(session_id):
+            self._move(entry, Stage.ACKNOWLEDGED)
+            self._attended_at = now
+
+    def dismiss(self, now: float) -> None:
+        for session in self.waiting():
+            self.acknowledge(session.session_id, now)
+
+    def lower(self) -> None:
+        for entry in self._in(Stage.RINGING):
+            entry.stage = Stage.LOWERED
+
+    def release(self, session_id: str) -> None:
+        """Stop holding this session's turn for its supervisor."""
+        if entry := self._active.get(session_id):
+            entry.released = True
+
+    def snooze(self, until: float | None) -> None:
+        self.snoozed_until = until
+        if until is not None:
+            self._hold(Stage.RINGING, Stage.LOWERED)
+
+    def woke(self, slept_s: float, now: float) -> None:
+        """The machine slept, which this clock did not count."""
+        if self.snoozed_until is not None:
+            self.snoozed_until -= slept_s
+        self._quiet_until = now + CATCH_UP_S
+        self._hold(Stage.RINGING, Stage.LOWERED)
+
+    def step(self, conditions: Conditions, now: float) -> Signals:
+        if self.snoozed_until is not None and now >= self.snoozed_until:
+            self.snoozed_until = None
+        was_up = self._is_up and bool(self._in(Stage.RINGING))
+        reminding = (remind_at := self._remind_at(conditions)) is not None and now >= remind_at
+        if reminding:
+            self._attended_at = now
+            for entry in self._to_remind():
+                self._move(entry, Stage.HELD)
+        settled = self._settled(now)
+        ringing = False
+        for entry in [*self._in(Stage.HELD), *settled]:
+            ringing |= self._judge(entry, conditions, now)
+        for entry in self._in(Stage.RINGING, Stage.LOWERED):
+            self._reconsider(entry, conditions, joins=ringing)
+
+        is_up = bool(self._in(Stage.RINGING))
+        rang = ringing and (reminding or not was_up)
+        cleared = self._is_up and not (was_up and is_up)
+        self._is_up = is_up
+        if rang:
+            self.rings, self._attended_at = self.rings + 1, now
+        announced = tuple(entry for entry in settled if entry.stage is not Stage.SILENT)
+        return Signals(announced, rang, cleared)
+
+    def next_step(self, conditions: Conditions, now: float) -> float | None:
+        held = now + RECHECK_HELD_S if self._in(Stage.HELD) else None
+        times = (self._settles_at(), held, self.snoozed_until, self._remind_at(conditions))
+        return min((at for at in times if at is not None), default=None)
+
+    def _in(self, *stages: Stage) -> list[Entry]:
+        found = (entry for entry in self._active.values() if entry.stage in stages)
+        return sorted(found, key=lambda entry: (entry.wait.since, entry.seen_at))
+
+    def _move(self, entry: Entry, stage: Stage) -> None:
+        entry.stage = stage
+        if stage in (Stage.ACKNOWLEDGED, Stage.SILENT):
+            self._active.pop(entry.session.session_id, None)
+        else:
+            self._active[entry.session.session_id] = entry
+
+    def _hold(self, *stages: Stage) -> None:
+        for entry in self._in(*stages):
+            entry.stage = Stage.HELD
+
+    def _decide(self, entry: Entry, decision: Decision) -> None:
+        self.decisions[entry.session.session_id] = decision
+        self._move(entry, _STAGES.get(decision.ruling, Stage.RINGING))
+
+    def _drop(self, entry: Entry) -> None:
+        session_id = entry.session.session_id
+        del self._entries[session_id]
+        self._active.pop(session_id, None)
+        self._remember(entry)
+        if entry.stage is Stage.SETTLING:
+            self.decisions[session_id] = Decision(Ruling.SILENT, "it went on or closed at once")
+
+    def _remember(self, entry: Entry) -> None:
+        """A wait that goes and comes back, as with a rewritten file or a peer, is the same wait."""
+        if entry.stage is not Stage.SETTLING:
+            for key in entry.wait.keys:
+                self._past[entry.session.session_id, key] = entry.stage
+        while len(self._past) > MAX_PAST_KEYS:
+            del self._past[next(iter(self._past))]
+
+    def _settles_at(self) -> float | None:
+        times = [entry.seen_at for entry in self._in(Stage.SETTLING)]
+        return min(max(times) + SETTLE_S, min(times) + LONGEST_SETTLE_S) if times else None
+
+    def _settled(self, now: float) -> list[Entry]:
+        if (at := self._settles_at()) is None or now < at:
+            return []
+        return [e for e in self._in(Stage.SETTLING) if now >= e.seen_at + SHORTEST_SETTLE_S]
+
+    def _judge(self, entry: Entry, conditions: Conditions, now: float) -> bool:
+        session, wait = entry.session, entry.wait
+        decision = (
+            never_rings(session, wait, conditions.settings)
+            or keeps_quiet(session, wait, conditions)
+            or self._delay(entry, conditions, now)
+            or Decision(Ruling.RANG, "it waits for you, and no rule holds it back")
+        )
+        self._decide(entry, decision)
+        return decision.ruling is Ruling.RANG
+
+    def _delay(self, entry: Entry, conditions: Conditions, now: float) -> Decision | None:
+        if self.snoozed_until is not None:
+            return Decision(Ruling.HELD, "the alarm is snoozed")
+        if now < self._quiet_until:
+            return Decision(Ruling.HELD, "the machine has just woken")
+        supervised = entry.session.session_id in conditions.supervised and not entry.released
+        finished = entry.wait.reason is Reason.TURN_FINISHED
+        if supervised and finished and now < entry.seen_at + SUPERVISOR_HOLD_S:
+            return Decision(Ruling.HELD, f"its supervisor has {SUPERVISOR_HOLD_S:.0f} s to answer")
+        return None
+
+    def _reconsider(self, entry: Entry, conditions: Conditions, *, joins: bool) -> None:
+        """A change of the settings also applies to what has already rung."""
+        settings = conditions.settings
+        decision = never_rings(entry.session, entry.wait, settings) or keeps_quiet(
+            entry.session, entry.wait, Conditions(settings, conditions.minute_of_day)
+        )
+        if decision and decision.ruling is not Ruling.HELD and not entry.wait.replayed:
+            self._decide(entry, decision)
+        elif joins:
+            entry.stage = Stage.RINGING
+
+    def _to_remind(self) -> list[Entry]:
+        """What is unanswered, and requests that were dismissed but still block their agent."""
+        return [
+            entry
+            for entry in self._entries.values()
+            if entry.stage in (Stage.RINGING, Stage.LOWERED)
+            or (entry.stage is Stage.ACKNOWLEDGED and entry.wait.reason is Reason.NEEDS_INPUT)
+        ]
+
+    def _remind_at(self, conditions: Conditions) -> float | None:
+        minutes = conditions.settings.remind_minutes
+        return self._attended_at + minutes * 60 if minutes and self._to_remind() else None
