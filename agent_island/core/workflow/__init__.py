@@ -1,0 +1,1 @@
+"""Claude's workflows: runs, the updates between two views of one, and their JSON and words."""

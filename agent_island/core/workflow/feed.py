@@ -1,0 +1,69 @@
+"""Successive views of runs in, events out.
+
+- Every live view draws `shown`, which is the merge of the updates that were sent.
+- An update that holds only usage waits until a second has passed since the one before.
+- A run ends once. What is learnt about it afterwards is shown, but not sent.
+"""
+
+from dataclasses import dataclass
+
+from agent_island.core.wire import Json
+from agent_island.core.workflow import wire
+from agent_island.core.workflow.run import MAX_RUNS, Run
+from agent_island.core.workflow.updates import difference, merge
+
+USAGE_INTERVAL_S = 1.0
+
+
+@dataclass(slots=True)
+class _Sent:
+    run: Run
+    at: float
+    ended: bool = False
+    held: Run | None = None
+
+
+class Feed:
+    def __init__(self) -> None:
+        self._sent: dict[str | None, _Sent] = {}
+
+    def __contains__(self, run: Run) -> bool:
+        return run.key in self._sent
+
+    def shown(self, run: Run) -> Run:
+        """The run as a reader of the events knows it."""
+        return self._sent[run.key].run if run in self else run
+
+    @property
+    def due_at(self) -> float | None:
+        """When `flush` next has something to send."""
+        times = (sent.at + USAGE_INTERVAL_S for sent in self._sent.values() if sent.held)
+        return min(times, default=None)
+
+    def offer(self, run: Run, now: float, *, snapshot: bool = False) -> list[Json]:
+        """The events that bring a reader up to this view of the run."""
+        if run not in self:
+            self._make_room()
+        sent = self._sent.setdefault(run.key, _Sent(Run(None), now))
+        sent.held = None
+        update = difference(sent.run, run)
+        if not update:
+            return []
+        if update.only_usage and not (snapshot or sent.ended) and now < sent.at + USAGE_INTERVAL_S:
+            sent.held = run
+            return []
+        sent.run, sent.at = merge(sent.run, update), now
+        if sent.ended:
+            return []
+        sent.ended = run.ending is not None
+        return wire.ended(sent.run) if sent.ended else [wire.moved(sent.run, update)]
+
+    def flush(self, now: float) -> list[Json]:
+        """The usage that has waited long enough."""
+        held = [sent.held for sent in self._sent.values() if sent.held]
+        return [event for run in held for event in self.offer(run, now)]
+
+    def _make_room(self) -> None:
+        over = [key for key, sent in self._sent.items() if sent.ended]
+        for key in over[:-MAX_RUNS]:
+            del self._sent[key]

@@ -1,0 +1,169 @@
+"""A workflow run as every view sees it. Times are seconds since the epoch.
+
+A run is one task. Resuming makes a new task under the same run id, and can move the indexes.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+MAX_AGENTS = 10_000
+MAX_PHASES = 1_000
+MAX_RUNS = 100
+
+
+class RunState(StrEnum):
+    RUNNING = "running"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class StopReason(StrEnum):
+    PAUSED = "paused"
+    KILLED = "killed"
+
+
+class AgentState(StrEnum):
+    COMPLETED = "completed"
+    FAILED = "failed"
+    BLOCKED = "blocked"
+    SKIPPED = "skipped"
+    CANCELLED = "cancelled"
+    RUNNING = "running"
+    QUEUED = "queued"
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    state: RunState
+    reason: StopReason | None = None
+
+
+COMPLETED = Ending(RunState.COMPLETED)
+FAILED = Ending(RunState.FAILED)
+PAUSED = Ending(RunState.CANCELLED, StopReason.PAUSED)
+KILLED = Ending(RunState.CANCELLED, StopReason.KILLED)
+CUT_SHORT = Ending(RunState.CANCELLED)  # Its process died, or nothing says why
+
+
+@dataclass(frozen=True, slots=True)
+class Phase:
+    index: int
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    """Every text is a preview: one line, with secrets masked."""
+
+    index: int
+    state: str | None = None  # An `AgentState`, or a word of Claude's that is new to us
+    label: str | None = None
+    phase: str | None = None
+    phase_index: int | None = None
+    agent_id: str | None = None
+    kind: str | None = None
+    model: str | None = None
+    fallback_model: str | None = None
+    tokens: int | None = None
+    tool_uses: int | None = None
+    elapsed_ms: int | None = None
+    queued_at: float | None = None
+    started_at: float | None = None
+    last_progress_at: float | None = None
+    attempt: int | None = None
+    retry_reason: str | None = None
+    cached: bool | None = None
+    isolation: str | None = None
+    remote_session_id: str | None = None
+    action: str | None = None
+    prompt: str | None = None
+    result: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    done: int
+    started: int
+    failed: int
+    queued: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    task_id: str | None
+    run_id: str | None = None
+    name: str | None = None
+    ending: Ending | None = None
+    phases: tuple[Phase, ...] = ()
+    agents: tuple[Agent, ...] = ()  # In order of index
+    tokens: int | None = None
+    tool_uses: int | None = None
+    elapsed_ms: int | None = None
+    started_at: float | None = None
+    queue_known: bool = False  # Only a snapshot shows the agents that have yet to start
+
+    @property
+    def key(self) -> str | None:
+        return self.task_id or self.run_id
+
+    @property
+    def state(self) -> RunState:
+        return self.ending.state if self.ending else RunState.RUNNING
+
+    @property
+    def counts(self) -> Counts:
+        states = Counter(agent.state for agent in self.agents)
+        return Counts(
+            done=states[AgentState.COMPLETED],
+            started=sum(1 for agent in self.agents if agent.started_at or agent.agent_id),
+            failed=states[AgentState.FAILED],
+            queued=states[AgentState.QUEUED] if self.queue_known or self.ending else None,
+        )
+
+
+def end(run: Run, ending: Ending) -> Run:
+    """The run once it is over, which cuts off every agent that was not."""
+    unfinished = (AgentState.QUEUED, AgentState.RUNNING)
+    agents = tuple(
+        replace(agent, state=AgentState.CANCELLED) if agent.state in unfinished else agent
+        for agent in run.agents
+    )
+    return replace(run, ending=ending, agents=agents)
+
+
+def progress(runs: Iterable[Run]) -> tuple[int, int] | None:
+    """How many agents are done and how many are known, over the runs that are under way."""
+    under_way = [run for run in runs if not run.ending]
+    known = sum(len(run.agents) for run in under_way)
+    return (sum(run.counts.done for run in under_way), known) if known else None
+
+
+def by_phase(run: Run) -> list[tuple[Phase | None, list[Agent]]]:
+    """Every phase with its agents, after those that belong to none."""
+    members: dict[int | None, list[Agent]] = {phase.index: [] for phase in run.phases}
+    loose: list[Agent] = []
+    for agent in run.agents:
+        members.get(agent.phase_index, loose).append(agent)
+    groups = [(phase, members[phase.index]) for phase in run.phases]
+    return [(None, loose), *groups] if loose else [*groups]
+
+
+def elapsed_s(run: Run, now: float) -> float | None:
+    return _elapsed_s(run.started_at, run.elapsed_ms, None if run.ending else now)
+
+
+def agent_elapsed_s(agent: Agent, now: float) -> float | None:
+    if agent.state == AgentState.RUNNING:
+        return _elapsed_s(agent.started_at, agent.elapsed_ms, now)
+    until = agent.last_progress_at if agent.elapsed_ms is None else None
+    return _elapsed_s(agent.started_at, agent.elapsed_ms, until)
+
+
+def _elapsed_s(started_at: float | None, told_ms: int | None, until: float | None) -> float | None:
+    if started_at and until:
+        return max(until - started_at, 0.0)
+    return None if told_ms is None else told_ms / 1000

@@ -1,0 +1,91 @@
+"""The words of a workflow board, the same in the window and in the terminal."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from agent_island.core import wording
+from agent_island.core.workflow.run import (
+    Agent,
+    AgentState,
+    Phase,
+    Run,
+    RunState,
+    StopReason,
+    elapsed_s,
+)
+
+NO_RUNS = "No workflow has run in this session. Ask Claude Code to use one, and it shows here."
+
+_AGENT_STATES: dict[str | None, str] = {AgentState.COMPLETED: "done", None: wording.UNKNOWN}
+_STOPS = {StopReason.PAUSED: "Paused", StopReason.KILLED: "Stopped", None: "Cut short"}
+
+
+def run_name(run: Run) -> str:
+    return run.name or run.run_id or "Workflow"
+
+
+def run_state(run: Run) -> str:
+    if run.ending and run.state is RunState.CANCELLED:
+        return _STOPS[run.ending.reason]
+    return run.state.title()
+
+
+def run_summary(run: Run, now: float) -> str:
+    seconds = elapsed_s(run, now)
+    parts = (
+        run_state(run),
+        tally(run.agents),
+        run.tokens is not None and tokens(run.tokens),
+        run.tool_uses is not None and tool_calls(run.tool_uses),
+        seconds is not None and wording.duration(seconds),
+    )
+    return " · ".join(part for part in parts if part)
+
+
+def phase_title(phase: Phase | None) -> str:
+    return f"{phase.index}  {phase.title}" if phase else "No phase"
+
+
+def phase_summary(agents: Iterable[Agent]) -> str:
+    return tally(agents) or "not started"
+
+
+def tally(agents: Iterable[Agent]) -> str:
+    """Such as `2 done · 1 failed`."""
+    counts = Counter(agent.state for agent in agents)
+    states = dict.fromkeys((*AgentState, *counts))
+    return " · ".join(f"{counts[state]} {_state(state)}" for state in states if counts[state])
+
+
+def agent_name(agent: Agent) -> str:
+    return agent.label or agent.prompt or f"agent {agent.index}"
+
+
+def agent_state(agent: Agent) -> str:
+    """Its state, and whether that came from the cache or took retries."""
+    retried = agent.attempt is not None and agent.attempt > 1
+    parts = (_state(agent.state), agent.cached and "cached", retried and f"attempt {agent.attempt}")
+    return ", ".join(part for part in parts if part)
+
+
+def agent_model(agent: Agent) -> str:
+    return (agent.fallback_model or agent.model or wording.UNKNOWN).removeprefix("claude-")
+
+
+def agent_note(agent: Agent) -> str | None:
+    """What went wrong, what it is doing, or what it found."""
+    if agent.state == AgentState.RUNNING:
+        return agent.action or agent.retry_reason
+    return agent.error or agent.result
+
+
+def tokens(number: int | None) -> str:
+    return f"{wording.count(number)} token{'' if number == 1 else 's'}"
+
+
+def tool_calls(number: int | None) -> str:
+    return f"{wording.count(number)} tool call{'' if number == 1 else 's'}"
+
+
+def _state(state: str | None) -> str:
+    return _AGENT_STATES.get(state, str(state))
