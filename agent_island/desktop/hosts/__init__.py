@@ -1,0 +1,1 @@
+"""One strategy for each program that a session can run in."""

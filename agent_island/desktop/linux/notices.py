@@ -1,0 +1,64 @@
+"""Notifications, and each desktop's switch that holds them back."""
+
+import html
+import os
+from collections.abc import Callable
+
+from agent_island.desktop import programs
+from agent_island.desktop.linux import bus
+from agent_island.desktop.native import APP_TITLE, failing_as
+from agent_island.store.places import APP_NAME
+
+_NAME = "org.freedesktop.Notifications"
+_SERVER = (_NAME, "/org/freedesktop/Notifications")
+_USUAL_TIME = -1
+
+
+def capabilities() -> list[str]:
+    limit_s = programs.RUN_LIMIT_S
+    return list(bus.call(*_SERVER, f"{_NAME}.GetCapabilities", start=True, limit_s=limit_s))
+
+
+def notify(title: str, body: str) -> None:
+    if "body-markup" in capabilities():
+        body = html.escape(body, quote=False)
+    hints = {"desktop-entry": ("s", APP_NAME)}
+    notice: tuple[object, ...] = (APP_TITLE, 0, APP_NAME, title, body, [], hints, _USUAL_TIME)
+    bus.call(*_SERVER, f"{_NAME}.Notify", "susssasa{sv}i", *notice, limit_s=programs.RUN_LIMIT_S)
+
+
+def _switched_off(desktop: str, schema: str, key: str) -> bool | None:
+    if desktop not in os.environ.get("XDG_CURRENT_DESKTOP", ""):
+        return None
+    return programs.run(["gsettings", "get", schema, key]).strip() == "false"
+
+
+def _xfce() -> object:
+    setting = ("xfce4-notifyd", "/do-not-disturb")
+    service = "org.xfce.Xfconf"
+    return bus.call(service, "/org/xfce/Xfconf", f"{service}.GetProperty", "ss", *setting)[1]
+
+
+def _swaync() -> object:
+    service = "org.erikreider.swaync.cc"
+    return bus.call(service, "/org/erikreider/swaync/cc", f"{service}.GetDnd")
+
+
+_SWITCHES: tuple[Callable[[], object], ...] = tuple(
+    failing_as(None)(switch)
+    for switch in (
+        lambda: _switched_off("GNOME", "org.gnome.desktop.notifications", "show-banners"),
+        lambda: _switched_off(
+            "Cinnamon", "org.cinnamon.desktop.notifications", "display-notifications"
+        ),
+        lambda: bus.read(*_SERVER, f"{_NAME}.Inhibited"),  # Plasma
+        lambda: bus.read(*_SERVER, "org.dunstproject.cmd0.paused"),
+        _swaync,
+        _xfce,
+    )
+)
+
+
+def do_not_disturb() -> bool | None:
+    answers = (switch() for switch in _SWITCHES)
+    return next((answer for answer in answers if isinstance(answer, bool)), None)

@@ -1,0 +1,110 @@
+"""What the desktops of all systems share."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import wraps
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+from agent_island.core.errors import IslandError
+from agent_island.core.outcome import Check
+from agent_island.store.atomic import write_atomically
+
+APP_TITLE = "Agent Island"
+APP_ID = "app.agent-island.AgentIsland"
+DO_NOT_DISTURB = "Do Not Disturb is on"
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+_F = TypeVar("_F")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    handle: int | str
+    pid: int | None
+    title: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """A command for a new terminal."""
+
+    arguments: Sequence[str]
+    cwd: str
+    variables: Mapping[str, str] = field(default_factory=dict)
+    wsl_distribution: str | None = None
+
+
+def failing_as(fallback: _F) -> Callable[[Callable[_P, _T]], Callable[_P, _T | _F]]:
+    """Confine a failure to one feature. Bindings and system services may raise anything."""
+
+    def decorate(feature: Callable[_P, _T]) -> Callable[_P, _T | _F]:
+        level = logging.INFO
+
+        @wraps(feature)
+        def attempt(*args: _P.args, **kwargs: _P.kwargs) -> _T | _F:
+            nonlocal level
+            try:
+                return feature(*args, **kwargs)
+            except Exception as error:
+                # The error's text could quote a title, and some features are tried all the time.
+                log.log(level, "%s failed with %s", feature.__qualname__, type(error).__name__)
+                level = logging.DEBUG
+                return fallback
+
+        return attempt
+
+    return decorate
+
+
+def check(name: str, probe: Callable[[], str | None], loss: str, remedy: str) -> Check:
+    """Try a feature. The probe says how it works, or gives None if it is not there."""
+    try:
+        detail = probe()
+    except Exception as error:
+        return Check(name, False, f"{loss} ({type(error).__name__}: {error})", remedy)
+    return Check(name, True, detail) if detail else Check(name, False, loss, remedy)
+
+
+def idle_check(idle_seconds: Callable[[], float | None], remedy: str) -> Check:
+    return check(
+        "Idle time",
+        lambda: None if idle_seconds() is None else "can be read",
+        "unknown, so the alarm is full screen at once",
+        remedy,
+    )
+
+
+def front_check(front_window: Callable[[], Window | None], remedy: str) -> Check:
+    return check(
+        "Front window",
+        lambda: "can be read" if front_window() else None,
+        "unknown, so the alarm also rings for the pane that you are looking at",
+        remedy,
+    )
+
+
+def login_check(on: bool) -> Check:
+    return Check("Start at login", None, "on" if on else "off")
+
+
+@contextmanager
+def changing_login(place: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = f"cannot change the login entry {place}: {error.strerror}"
+        raise IslandError(f"{cause}; check that you may write there") from error
+
+
+def set_login_file(path: Path, content: bytes | None) -> None:
+    with changing_login(path):
+        if content is None:
+            path.unlink(missing_ok=True)
+        else:
+            write_atomically(path, content)

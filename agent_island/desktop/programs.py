@@ -1,0 +1,202 @@
+"""Running other programs, always from a list of arguments, and starting this one."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from agent_island.core.errors import IslandError
+from agent_island.core.previews import one_line, shorten
+from agent_island.desktop.native import APP_TITLE
+from agent_island.store.places import APP_NAME
+
+RUN_LIMIT_S = 3.0
+EARLY_FAILURE_S = 0.4
+MAX_COMPLAINT_CHARS = 160
+
+_CREATE_NEW_CONSOLE = 0x10
+_CREATE_NO_WINDOW = 0x0800_0000
+_HIDDEN = _CREATE_NO_WINDOW if sys.platform == "win32" else 0
+
+_deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
+
+
+class ProgramError(IslandError):
+    def __init__(self, program: str, problem: str) -> None:
+        brief = shorten(one_line(problem), MAX_COMPLAINT_CHARS)
+        super().__init__(f"{Path(program).name} {brief}")
+        self.problem = problem
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """One limit for all the programs that this thread runs inside the block."""
+    token = _deadline.set(min(_deadline.get(), time.monotonic() + seconds))
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+def time_left(limit_s: float) -> float:
+    return max(min(limit_s, _deadline.get() - time.monotonic()), 0)
+
+
+def run(
+    arguments: Sequence[str],
+    *,
+    variables: Mapping[str, str] | None = None,
+    limit_s: float = RUN_LIMIT_S,
+    encoding: str = "utf-8",
+) -> str:
+    """What the program printed. Raises ProgramError unless it succeeds in time."""
+    with _starting(arguments[0], limit_s):
+        result = subprocess.run(
+            arguments,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=environment(variables),
+            timeout=time_left(limit_s),
+            creationflags=_HIDDEN,
+            check=False,
+        )
+    if result.returncode:
+        complaint = result.stderr.decode(encoding, "replace").strip()
+        raise ProgramError(arguments[0], f"failed: {complaint or f'status {result.returncode}'}")
+    return result.stdout.decode(encoding, "replace")
+
+
+def feed(arguments: Sequence[str], data: bytes) -> bool:
+    """Give input to a program that may leave a child behind, as clipboard tools do."""
+    with _starting(arguments[0], RUN_LIMIT_S):
+        result = subprocess.run(
+            arguments,
+            input=data,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=environment(),
+            timeout=time_left(RUN_LIMIT_S),
+            start_new_session=True,
+            check=False,
+        )
+    return result.returncode == 0
+
+
+def start(
+    arguments: Sequence[str],
+    *,
+    cwd: str | None = None,
+    variables: Mapping[str, str | None] | None = None,
+    console: bool = False,
+) -> "subprocess.Popen[bytes]":
+    """Start a program that may outlive this one. `console` gives it a window on Windows."""
+    stream = None if console else subprocess.DEVNULL
+    with _starting(arguments[0], RUN_LIMIT_S):
+        child = subprocess.Popen(
+            arguments,
+            stdin=stream,
+            stdout=stream,
+            stderr=stream,
+            cwd=cwd,
+            env=environment(variables),
+            start_new_session=True,
+            creationflags=_CREATE_NEW_CONSOLE if console else _HIDDEN,
+        )
+    threading.Thread(target=child.wait, name="reaper", daemon=True).start()
+    return child
+
+
+def confirm_started(program: str, child: "subprocess.Popen[bytes]") -> None:
+    """Raises ProgramError if a program that should open a window fails at once."""
+    try:
+        status = child.wait(EARLY_FAILURE_S)
+    except subprocess.TimeoutExpired:
+        return
+    if status:
+        raise ProgramError(program, f"failed: status {status}")
+
+
+@contextmanager
+def _starting(program: str, limit_s: float) -> Iterator[None]:
+    if not time_left(limit_s):
+        raise ProgramError(program, "was not run, for lack of time")
+    try:
+        with _system_libraries():
+            yield
+    except subprocess.TimeoutExpired:
+        raise ProgramError(program, "did not answer in time") from None
+    except FileNotFoundError:
+        raise ProgramError(program, "is not installed") from None
+    except (OSError, ValueError) as error:
+        raise ProgramError(program, f"cannot be run: {error}") from None
+
+
+@contextmanager
+def _system_libraries() -> Iterator[None]:
+    """On Windows, PyInstaller's library folder is inherited outside the environment."""
+    if sys.platform == "win32" and (bundle := _bundle_folder()):
+        import ctypes
+
+        ctypes.windll.kernel32.SetDllDirectoryW(None)
+        try:
+            yield
+        finally:
+            ctypes.windll.kernel32.SetDllDirectoryW(bundle)
+    else:
+        yield
+
+
+def environment(changes: Mapping[str, str | None] | None = None) -> dict[str, str]:
+    """Ours, without what PyInstaller added. A change to None removes the variable."""
+    variables: dict[str, str | None] = dict(os.environ)
+    if bundle := _bundle_folder():
+        for name, value in os.environ.items():
+            parts = value.split(os.pathsep)
+            kept = [part for part in parts if not Path(part).is_relative_to(bundle)]
+            if name.startswith("_PYI_") or not kept or name == "LD_LIBRARY_PATH_ORIG":
+                del variables[name]
+            else:
+                variables[name] = os.pathsep.join(kept)
+    variables.update(changes or {})
+    return {name: value for name, value in variables.items() if value is not None}
+
+
+def _bundle_folder() -> str | None:
+    return getattr(sys, "_MEIPASS", None)
+
+
+def own_command(*arguments: str, windowed: bool = False) -> list[str]:
+    """The command that starts this installation, by a path that an upgrade keeps.
+
+    `windowed` asks for the form that opens no console on Windows. Links are not resolved, since
+    pipx, uv and Homebrew keep the link and replace what it points to.
+    """
+    executable = Path(sys.executable)
+    windows = sys.platform == "win32"
+    if getattr(sys, "frozen", False):
+        name = f"{APP_TITLE if windowed else APP_NAME}{'.exe' if windows else ''}"
+        beside = executable.with_name(name)
+        return [str(beside if beside.is_file() else executable), *arguments]
+    if windows and windowed and (quiet := executable.with_name("pythonw.exe")).is_file():
+        return [str(quiet), "-P", "-m", "agent_island", *arguments]
+    if script := _own_script():
+        return [script, *arguments]
+    # -P, because a hook runs in the person's project, whose modules must not shadow ours.
+    return [str(executable), "-P", "-m", "agent_island", *arguments]
+
+
+def _own_script() -> str | None:
+    installed = shutil.which(APP_NAME, path=sysconfig.get_path("scripts"))
+    if installed is None and Path(sys.argv[0]).stem == APP_NAME:
+        installed = shutil.which(sys.argv[0])  # As after `pip install --user`
+    if installed is None:
+        return None
+    on_path = shutil.which(APP_NAME)
+    return os.path.abspath(on_path if on_path and Path(on_path).samefile(installed) else installed)

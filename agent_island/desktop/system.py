@@ -1,0 +1,83 @@
+"""What the app asks of the operating system's desktop.
+
+Every method blocks unless it says otherwise, so call it off the UI thread. A native call that
+fails costs only its own feature: the answer is then None, False or empty.
+"""
+
+import sys
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Protocol
+
+from agent_island.core.outcome import Check
+from agent_island.core.session import Provider
+from agent_island.desktop.native import Launch, Window
+
+
+class Desktop(Protocol):
+    def prepare_app(self) -> None:
+        """Call it before there is a QApplication: no Dock icon, no App Nap, an application id."""
+
+    def cover_all_spaces(self, window_id: int) -> None:
+        """Lift a window, given by Qt's `winId()`, above all others. For the UI thread."""
+
+    def idle_seconds(self) -> float | None:
+        """The time since the last key or click. Cheap enough for the UI thread."""
+
+    def quiet_reason(self) -> str | None:
+        """Why the system wants no interruptions, such as "Do Not Disturb is on"."""
+
+    def play(self, path: Path, volume: float) -> None:
+        """Play a WAV file once, at a volume from 0 to 1, in place of any other. Returns at once."""
+
+    def stop_sound(self) -> None:
+        """Returns at once."""
+
+    def notify(self, title: str, body: str) -> bool:
+        """Show a system notification."""
+
+    def copy(self, text: str) -> bool:
+        """Put text on the clipboard, where it outlasts this process."""
+
+    def front_window(self) -> Window | None:
+        """The window that has the keyboard. Cheap enough for the UI thread."""
+
+    def windows(self) -> Sequence[Window]:
+        """Every window that can be raised. On macOS one stands for a whole app."""
+
+    def restore_focus(self, window: Window) -> bool:
+        """Ask for a window to be raised and given the keyboard."""
+
+    def open_link(self, url: str) -> None:
+        """Hand a link to the app that owns its scheme. Raises IslandError."""
+
+    def open_terminal(self, launch: Launch) -> None:
+        """Run a command in a new terminal window. Raises IslandError."""
+
+    def starts_at_login(self) -> bool: ...
+
+    def set_start_at_login(self, on: bool) -> None:
+        """Raises IslandError."""
+
+    def wsl_homes(self) -> list[tuple[Provider, Path]]:
+        """The clients' homes in the WSL distributions that are running. It starts none."""
+
+    def checks(self) -> list[Check]:
+        """Try each feature, without a sound or a window."""
+
+
+@cache
+def current() -> Desktop:
+    if sys.platform == "darwin":
+        from agent_island.desktop.macos.desktop import MacDesktop
+
+        return MacDesktop()
+    elif sys.platform == "win32":  # noqa: RET505 (mypy skips another system's code only so)
+        from agent_island.desktop.windows.desktop import WindowsDesktop
+
+        return WindowsDesktop()
+    else:
+        from agent_island.desktop.linux.desktop import LinuxDesktop
+
+        return LinuxDesktop()
