@@ -15,7 +15,7 @@ class Header:
     started_at: float | None = None
     cwd: str | None = None
     parent_id: str | None = None
-    title: str | None = None
+    team: str | None = None  # Names its parent, through the team's own file
     branch: str | None = None
     front_end: str | None = None
     version: str | None = None

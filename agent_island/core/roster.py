@@ -262,4 +262,4 @@ def _tier(sighting: Sighting) -> tuple[Tier, str]:
 def _title(sighting: Sighting) -> str | None:
     digest = sighting.digest
     own = digest.title.text if digest.title else None
-    return preview(sighting.surroundings.title or own or digest.header.title or digest.first_prompt)
+    return preview(sighting.surroundings.title or own or digest.first_prompt)

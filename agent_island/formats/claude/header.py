@@ -1,0 +1,40 @@
+"""Who started a Claude Code session. Known machines are denied; all else is a person."""
+
+from agent_island.core.events import Header
+from agent_island.core.session import Tier
+from agent_island.formats.fields import Record, moment, text
+
+MACHINE_ENTRYPOINTS = ("claude-code-github-action", "mcp")
+
+
+def is_headless(entrypoint: str | None) -> bool:
+    return bool(entrypoint and (entrypoint.startswith("sdk-") or entrypoint in MACHINE_ENTRYPOINTS))
+
+
+def header(record: Record, session_id: str) -> Header | None:
+    """There is no header line, but each line of the conversation repeats these fields."""
+    if record.get("type") not in ("user", "assistant", "system", "attachment"):
+        return None
+    entrypoint, parent_id = text(record.get("entrypoint")), None
+    owner, team = text(record.get("sessionId")), text(record.get("teamName"))
+    if record.get("isSidechain") is True and owner != session_id:
+        tier, evidence, parent_id = Tier.SUBAGENT, "isSidechain", owner
+    elif team and record.get("agentName") not in (None, "team-lead"):
+        tier, evidence = Tier.SUBAGENT, "teamName"
+    elif is_headless(entrypoint):
+        tier, evidence = Tier.AUTOMATION, f'entrypoint "{entrypoint}"'
+    else:
+        tier, evidence = Tier.INTERACTIVE, "no machine marker on its first line"
+    return Header(
+        session_id,
+        tier,
+        evidence,
+        started_at=moment(record.get("timestamp")),
+        cwd=text(record.get("cwd")),
+        parent_id=parent_id,
+        team=team,
+        branch=text(record.get("gitBranch")),
+        front_end=entrypoint,
+        version=text(record.get("version")),
+        announces_process=entrypoint is not None,
+    )

@@ -1,0 +1,84 @@
+"""A record of a Claude Code transcript, as events."""
+
+from collections.abc import Iterable
+
+from agent_island.core import events as ev
+from agent_island.core.previews import clip
+from agent_island.formats.claude.assistant import assistant_events
+from agent_island.formats.claude.header import header as header
+from agent_island.formats.claude.user import settled_tasks, user_events
+from agent_island.formats.fields import Record, moment, table, text, whole
+
+SKIPPED_PREFIXES: tuple[bytes, ...] = (b'{"type":"api-request', b'{"type":"file-history-')
+LASTING_MARKS: tuple[bytes, ...] = (
+    b'-title"',
+    b'"async_launched"',
+    b"<task-notification>",
+    b"teammate",
+    b'"turnOrigin":"human"',
+)
+
+UNEVENTFUL = (
+    *("agent-", "api-request", "atis-latch", "call-started", "cost-state", "declined-call"),
+    *("file-history-", "last-prompt", "mode", "permission-mode", "pr-link", "progress"),
+    *("summary", "tag", "tools-used", "worktree-state"),
+)
+PENDING_COUNTS = ("pendingBackgroundAgentCount", "pendingWorkflowCount")
+
+
+def read(record: Record, header: ev.Header) -> ev.Reading | None:
+    kind = text(record.get("type")) or ""
+    # The oldest releases write a subagent's lines into its parent's file.
+    inline = record.get("isSidechain") is True and header.parent_id is None
+    events = () if inline else _events(kind, record)
+    if events is None:
+        return None
+    stop_reason = text(table(record.get("message")).get("stop_reason"))
+    detail = text(record.get("subtype")) or stop_reason
+    label = f"{kind} ({detail})" if detail else kind
+    at = moment(record.get("timestamp"))
+    return ev.Reading(label, at, tuple(events), text(record.get("gitBranch")))
+
+
+def _events(kind: str, record: Record) -> Iterable[ev.Event] | None:
+    match kind:
+        case "user" | "assistant" if not isinstance(record.get("message"), dict):
+            return None
+        case "user":
+            return user_events(record)
+        case "assistant":
+            return assistant_events(record)
+        case "system":
+            return _system(record)
+        case "attachment":
+            return _attachment(table(record.get("attachment")))
+        case "queue-operation" if record.get("operation") == "dequeue":
+            return [ev.Dequeued()]
+        case "queue-operation":
+            # A notification that will wake the session settles its task only once it does.
+            return [
+                task for task in settled_tasks(text(record.get("content")) or "") if task.cancelled
+            ]
+        case "custom-title" | "ai-title":
+            title = clip(text(record.get("customTitle")) or text(record.get("aiTitle")))
+            return [ev.Titled(title, by_person=kind == "custom-title")] if title else []
+    return [] if kind.startswith(UNEVENTFUL) else None
+
+
+def _system(record: Record) -> Iterable[ev.Event]:
+    match record.get("subtype"):
+        case "turn_duration":
+            pending = sum(whole(record.get(key)) or 0 for key in PENDING_COUNTS)
+            return [ev.TurnEnded(pending_tasks=pending)]
+        case "compact_boundary":
+            return [ev.Measured(None, compacted=True)]
+    return []
+
+
+def _attachment(attachment: Record) -> Iterable[ev.Event]:
+    match attachment.get("type"):
+        case "hook_stopped_continuation" if attachment.get("hookEvent") != "Stop":
+            return [ev.Interrupted()]
+        case "queued_command":
+            return settled_tasks(text(attachment.get("prompt")) or "")
+    return []

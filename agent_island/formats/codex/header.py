@@ -1,0 +1,65 @@
+"""Who started a Codex thread. Known machines are denied; all else is a person."""
+
+import re
+
+from agent_island.core.events import Header
+from agent_island.core.session import Tier
+from agent_island.formats.fields import Record, moment, table, text, whole
+
+MACHINE_SOURCES = ("exec", "mcp")
+MACHINE_ORIGINATORS = ("exec", "codex_sdk", "probe", "bridge")
+FIRST_LOCKING_RELEASE = (0, 177)
+
+
+def header(record: Record, session_id: str) -> Header | None:
+    if record.get("type") == "session_meta":
+        meta = table(record.get("payload"))
+    elif "type" not in record and text(record.get("id")):
+        meta = record  # The oldest files have no envelope
+    else:
+        return None
+    spawn = table(table(table(meta.get("source")).get("subagent")).get("thread_spawn"))
+    tier, evidence = _tier(meta)
+    session_id = text(meta.get("id")) or session_id
+    parents = meta.get("parent_thread_id"), spawn.get("parent_thread_id"), meta.get("session_id")
+    parent_id = next((key for key in map(text, parents) if key and key != session_id), None)
+    version = text(meta.get("cli_version"))
+    return Header(
+        session_id,
+        tier,
+        evidence,
+        started_at=moment(meta.get("timestamp")) or moment(record.get("timestamp")),
+        cwd=text(meta.get("cwd")),
+        parent_id=parent_id if tier is Tier.SUBAGENT else None,
+        branch=text(table(meta.get("git")).get("branch")),
+        front_end=text(meta.get("originator")),
+        version=version,
+        announces_process=_release(version) >= FIRST_LOCKING_RELEASE,
+        inherits_history=tier is Tier.SUBAGENT or bool(text(meta.get("forked_from_id"))),
+        first_own_ordinal=whole(meta.get("subagent_history_start_ordinal")),
+    )
+
+
+def _tier(meta: Record) -> tuple[Tier, str]:
+    source, thread_source = meta.get("source"), text(meta.get("thread_source"))
+    if thread_source == "subagent":
+        return Tier.SUBAGENT, 'thread_source "subagent"'
+    if text(meta.get("parent_thread_id")):
+        return Tier.SUBAGENT, "parent_thread_id"
+    if table(source).get("subagent") is not None:
+        return Tier.SUBAGENT, "source.subagent"
+    if source in MACHINE_SOURCES:
+        return Tier.AUTOMATION, f'source "{source}"'
+    if table(source).get("internal") is not None:
+        return Tier.AUTOMATION, "source.internal"
+    if thread_source == "automation":
+        return Tier.AUTOMATION, 'thread_source "automation"'
+    originator = (text(meta.get("originator")) or "").lower()
+    word = next((word for word in MACHINE_ORIGINATORS if word in originator), None)
+    if word and not thread_source:
+        return Tier.AUTOMATION, f'"{word}" in its originator, and no thread_source'
+    return Tier.INTERACTIVE, "no machine marker in its session_meta"
+
+
+def _release(version: str | None) -> tuple[int, ...]:
+    return tuple(int(part) for part in re.findall(r"[0-9]{1,6}", (version or "")[:32])[:2])

@@ -1,0 +1,25 @@
+"""What the watcher needs from a client's format, and the one place that registers formats."""
+
+from typing import Protocol
+
+from agent_island.core.events import Header, Reading
+from agent_island.core.session import Provider
+from agent_island.formats.claude import reader as claude
+from agent_island.formats.codex import reader as codex
+from agent_island.formats.fields import Record
+
+
+class Reader(Protocol):
+    # A line that starts with one of these is of no use, and is not worth parsing.
+    SKIPPED_PREFIXES: tuple[bytes, ...]
+    # A line that matters long after its turn holds one of these.
+    LASTING_MARKS: tuple[bytes, ...]
+
+    def header(self, record: Record, session_id: str) -> Header | None:
+        """The header, if this record of a file that is named for `session_id` gives one."""
+
+    def read(self, record: Record, header: Header) -> Reading | None:
+        """The record's events, or None if it is not understood."""
+
+
+READERS: dict[Provider, Reader] = {Provider.CODEX: codex, Provider.CLAUDE: claude}
