@@ -1,0 +1,117 @@
+"""Work that a click starts, and what the person is told when it does not go well."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+from shiboken6 import isValid
+
+from agent_island.core.errors import IslandError
+from agent_island.core.outcome import Outcome
+from agent_island.ui.theme import GRID, Type, font
+from agent_island.ui.widgets import STRETCH, Label, button, column, row
+
+FAILED = "That did not work"
+
+# The loop holds tasks weakly, and nothing else holds a window that has no parent.
+_running: set[asyncio.Task[None]] = set()
+_open: set[QDialog] = set()
+
+
+def start(
+    work: Coroutine[Any, Any, object],
+    parent: QWidget | None = None,
+    on_error: Callable[[str], object] | None = None,
+) -> asyncio.Task[None]:
+    """Run a coroutine from a slot. An IslandError goes to `on_error`, or else to a notice."""
+
+    async def guarded() -> None:
+        try:
+            await work
+        except IslandError as error:
+            if on_error:
+                on_error(str(error))
+            else:
+                Notice(FAILED, str(error), parent=parent).present()
+
+    def on_done(task: asyncio.Task[None]) -> None:
+        _running.discard(task)
+        work.close()  # It never began if the task was cancelled at once
+        if not task.cancelled() and (error := task.exception()):
+            task.get_loop().call_exception_handler({"message": FAILED, "exception": error})
+
+    task = asyncio.ensure_future(guarded())
+    _running.add(task)
+    task.add_done_callback(on_done)
+    return task
+
+
+def report(outcome: Outcome, title: str, parent: QWidget | None = None) -> None:
+    """Say why an action was not done, and offer the command that does it by hand."""
+    if not outcome.done:
+        Notice(title, outcome.message, outcome.command, parent).present()
+
+
+def sentence(message: str) -> str:
+    """Messages are written for a terminal, where they follow the program's name."""
+    first = message.partition(" ")[0]
+    text = message[0].upper() + message[1:] if first.isalpha() else message
+    return f"{text}." if text[-1:].isalpha() else text
+
+
+def present(window: QWidget) -> None:
+    window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
+    window.show()
+    window.raise_()
+    window.activateWindow()
+
+
+class Notice(QDialog):
+    """A message that blocks nothing, with a command to copy if there is one."""
+
+    def __init__(
+        self, title: str, message: str, command: str | None = None, parent: QWidget | None = None
+    ) -> None:
+        super().__init__(parent.window() if parent and isValid(parent) else None)
+        self.setWindowTitle("Agent Island")
+        self.setAccessibleName(title)
+        self.setFixedWidth(120 * GRID)
+        self.message = Label(sentence(message), wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.body = column(Label(title, Type.TITLE, wrap=True), self.message, gap=3)
+        main = button("Close", self.reject, "quiet" if command else "primary")
+        self.buttons = row(STRETCH, main)
+        if command:
+            self.body.addWidget(code_box(command, "Command", lines=3))
+            main = button("Copy command", lambda: self._copy(command), "primary")
+            self.buttons.addWidget(main)
+        self.setLayout(column(self.body, self.buttons, gap=5, margin=6))
+        main.setDefault(True)
+
+    def present(self) -> None:
+        _open.add(self)
+        self.finished.connect(self._forget)
+        self.resize(self.width(), self.heightForWidth(self.width()))
+        present(self)
+
+    def _copy(self, command: str) -> None:
+        QGuiApplication.clipboard().setText(command)
+        self.accept()
+
+    def _forget(self) -> None:
+        self.deleteLater()
+        self.destroyed.connect(lambda: _open.discard(self))
+
+
+def code_box(text: str, name: str, *, lines: int) -> QPlainTextEdit:
+    box = QPlainTextEdit()
+    box.setPlainText(text)
+    box.setReadOnly(True)
+    box.setAccessibleName(name)
+    box.setFont(font(Type.CODE))
+    box.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+    box.setFixedHeight(lines * box.fontMetrics().lineSpacing() + 6 * GRID)
+    return box
