@@ -33,6 +33,7 @@ LABELS = {
     Kind.NOTICE: "Notice",
     Kind.ERROR: "Error",
 }
+FOLDED_KINDS = (Kind.TOOL_CALL, Kind.TOOL_RESULT, Kind.THINKING, Kind.SUMMARY)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +50,7 @@ class Page:
     entries: tuple[Entry, ...] = ()  # Oldest first
     before: str | None = None  # The cursor at its start, unless the transcript starts there
     after: str | None = None  # The cursor at its end, unless there is no transcript yet
-    has_newer: bool = False
+    has_newer: bool = False  # Told only when reading forwards
     turn_opener: Entry | None = None
 
 

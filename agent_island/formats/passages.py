@@ -1,0 +1,88 @@
+"""What a record says to a person, and the wording that both clients' records share."""
+
+import json
+from typing import NamedTuple
+
+from agent_island.core.page import Kind
+from agent_island.formats.fields import Record, table, tables, text
+
+# The argument that says most about a call, by the names that the clients' tools use.
+_LEADING_ARGUMENTS = (
+    "command", "cmd", "file_path", "pattern", "path", "url", "query", "description", "task_name",
+    "plan", "todos",
+)  # fmt: skip
+
+
+class Passage(NamedTuple):
+    kind: Kind | None
+    text: str
+
+
+TURN_START = Passage(None, "")  # Never shown: the prompt that follows it opens a turn
+OPENING_KINDS = (Kind.USER, Kind.MESSAGE, Kind.COMMAND)
+
+
+def said(kind: Kind, words: object) -> list[Passage]:
+    """One passage, or none if there are no words."""
+    words = (text(words) or "").strip()
+    return [Passage(kind, words)] if words else []
+
+
+def content_text(content: object) -> str:
+    """A string, or a list of blocks in which anything but text is only named."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(filter(None, map(_block_text, tables(content))))
+
+
+def _block_text(block: Record) -> str | None:
+    if "text" in block:
+        return text(block["text"])
+    kind = text(block.get("type")) or "attachment"
+    name = text(block.get("name")) or text(block.get("tool_name"))
+    label = "image" if "image" in kind.lower() else kind.replace("_", " ")
+    return f"[{label}: {name}]" if name else f"[{label}]"
+
+
+def call(name: object, arguments: object) -> Passage:
+    """A tool call. Its first line names the tool and what it acts on."""
+    head, details = text(name) or "tool", ""
+    if questions := tables(table(arguments).get("questions")):
+        details = "\n".join(map(_question, questions))
+    elif isinstance(arguments, dict):
+        lead = next((key for key in _LEADING_ARGUMENTS if arguments.get(key)), None)
+        lines = [f"{key}: {_value(value)}" for key, value in arguments.items() if key != lead]
+        details = "\n".join([_value(arguments[lead]), *lines] if lead else lines)
+    elif arguments:
+        details = _value(arguments)
+    return Passage(Kind.TOOL_CALL, f"{head}: {details.strip()}" if details else head)
+
+
+def _question(question: Record) -> str:
+    options = question.get("options")
+    labels = [
+        f"- {_flat(table(option).get('label', option))}"
+        for option in (options if isinstance(options, list) else ())
+    ]
+    return "\n".join([_flat(question.get("question") or question.get("title") or ""), *labels])
+
+
+def _value(value: object) -> str:
+    """A list of objects, such as the steps of a plan, takes a line for each."""
+    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        return "\n".join(" · ".join(map(_flat, item.values())) for item in value)
+    return _flat(value)
+
+
+def _flat(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    try:
+        return json.dumps(value, ensure_ascii=False)
+    except RecursionError:
+        return "[nested too deeply to show]"
+
+
+def tagged(words: str, tag: str) -> str:
+    """What stands in the first `<tag>`, up to its end or that of the text."""
+    return words.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()

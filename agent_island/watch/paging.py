@@ -1,0 +1,157 @@
+"""Pages of a transcript, in time and memory that do not grow with the file.
+
+Everything here blocks, and raises IslandError for an unreadable file or a bad cursor.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+
+from agent_island.core.page import LABELS, Entry, Kind, Page, stub_text
+from agent_island.core.previews import clip, preview
+from agent_island.core.session import Provider, Session, Tier
+from agent_island.disk.lines import Line
+from agent_island.formats.claude import display as claude
+from agent_island.formats.codex import display as codex
+from agent_island.formats.fields import Record, moment
+from agent_island.formats.passages import OPENING_KINDS, TURN_START, Passage
+from agent_island.formats.records import parse
+from agent_island.watch.transcript import Transcript, open_history
+
+MAX_PAGE_RECORDS = 200
+MAX_RECORDS_PER_LINE = 40  # A page never splits a line, so the rest of one are joined
+# A page ends with the line that takes it past any of these.
+MAX_PAGE_TEXT_CHARS = 10 * 2**20
+MAX_PAGE_READ_BYTES = 32 * 2**20
+MAX_READ_LINES = 20_000
+MAX_OPENER_READ_BYTES = 16 * 2**20
+MAX_READABLE_PAGES = 8
+
+_Display = Callable[[Record], list[Passage]]
+
+
+def read_page(session: Session, before: str | None = None) -> Page:
+    """The newest page, or the one that ends at a cursor, with the prompt of its first turn."""
+    with open_history(session) as transcript:
+        display = _display(session, transcript)
+        page = _older(transcript, display, before, MAX_PAGE_RECORDS)
+        if not (page.before and page.entries) or page.entries[0].kind is Kind.USER:
+            return page
+        return replace(page, turn_opener=_opener(transcript, display, page.entries[0].seq))
+
+
+def read_older(session: Session, before: str | None, max_records: int) -> Page:
+    """As `read_page`, for a view that goes on to read the turn's prompt in its own place."""
+    with open_history(session) as transcript:
+        return _older(transcript, _display(session, transcript), before, max_records)
+
+
+def read_newer(session: Session, after: str, max_records: int) -> Page:
+    """The page that starts at a cursor. Raises StaleCursorError if the file was rewritten."""
+    with open_history(session) as transcript:
+        start = transcript.position(after)
+        lines = transcript.newer(start)
+        entries, last = _gather(lines, _display(session, transcript), max_records)
+        end = last.end if last else start
+        has_newer = next(transcript.newer(end), None) is not None
+        return Page(entries, after if start else None, transcript.cursor(end), has_newer)
+
+
+def readable_lines(session: Session, max_lines: int) -> tuple[list[str], bool]:
+    """The newest records, one short masked line each, and whether there are earlier ones."""
+    lines: list[str] = []
+    before = None
+    with open_history(session) as transcript:
+        display = _display(session, transcript)
+        for _ in range(MAX_READABLE_PAGES):
+            page = _older(transcript, display, before, max_lines + 1 - len(lines))
+            lines[:0] = map(_readable, page.entries)
+            if (before := page.before) is None or len(lines) > max_lines:
+                break
+    surplus = max(len(lines) - max_lines, 0)
+    return lines[surplus:], bool(surplus or before)
+
+
+def _readable(entry: Entry) -> str:
+    if entry.kind is None:
+        return stub_text(entry.omitted_bytes or 0)
+    # Clipped first, because `preview` remembers its argument.
+    return f"{LABELS[entry.kind]}: {preview(clip(entry.text)) or ''}".rstrip()
+
+
+def within(lines: Iterator[Line], max_bytes: int) -> Iterator[Line]:
+    """The lines up to the one that spends a reading budget."""
+    for line in islice(lines, MAX_READ_LINES):
+        yield line
+        max_bytes -= len(line.data or b"")
+        if max_bytes <= 0:
+            return
+
+
+def _display(session: Session, transcript: Transcript) -> _Display:
+    if session.provider is Provider.CLAUDE:
+        return partial(claude.passages, is_subagent=session.tier is Tier.SUBAGENT)
+    return partial(codex.passages, header=transcript.header)
+
+
+def _older(transcript: Transcript, display: _Display, before: str | None, limit: int) -> Page:
+    stop = transcript.size if before is None else transcript.position(before)
+    lines = transcript.older(stop)
+    newest = next(lines, None)
+    if newest is None:
+        return Page(after=before)
+    entries, last = _gather(chain([newest], lines), display, limit)
+    start = transcript.cursor(last.start) if last and last.start else None
+    return Page(entries, start, transcript.cursor(newest.end))
+
+
+def _gather(
+    lines: Iterator[Line], display: _Display, max_records: int
+) -> tuple[tuple[Entry, ...], Line | None]:
+    """A page's entries in order, and the last line that it takes in."""
+    entries: list[Entry] = []
+    last, chars = None, 0
+    for line in within(lines, MAX_PAGE_READ_BYTES):
+        found = _read(line, display)[0]
+        if entries and len(entries) + len(found) > max_records:
+            break
+        entries += found
+        last, chars = line, chars + sum(len(entry.text) for entry in found)
+        if chars > MAX_PAGE_TEXT_CHARS:
+            break
+    return tuple(sorted(entries, key=lambda entry: entry.seq)), last
+
+
+def _read(line: Line, display: _Display) -> tuple[list[Entry], bool]:
+    """A line's entries, and whether a turn starts with it."""
+    if line.data is None:
+        return [Entry(line.start, None, None, "", line.end - line.start - 1)], False
+    record = parse(line.data)
+    passages = display(record) if record else []
+    if not (record and passages):
+        return [], False
+    shown = [passage for passage in passages if passage is not TURN_START]
+    if rest := shown[MAX_RECORDS_PER_LINE:]:
+        kind, text = shown[MAX_RECORDS_PER_LINE - 1]
+        joined = "\n".join([text, *(passage.text for passage in rest)])
+        shown[MAX_RECORDS_PER_LINE - 1 :] = [Passage(kind, joined)]
+    time = moment(record.get("timestamp"))
+    entries = [
+        Entry(line.start + index, kind, time, text) for index, (kind, text) in enumerate(shown)
+    ]
+    return entries, passages[0] is TURN_START
+
+
+def _opener(transcript: Transcript, display: _Display, position: int) -> Entry | None:
+    """The first prompt of the turn that holds the line at a position, if it comes before it."""
+    if any(_read(line, display)[1] for line in islice(transcript.newer(position), 1)):
+        return None
+    nearest = earliest = None
+    for line in within(transcript.older(position), MAX_OPENER_READ_BYTES):
+        entries, starts_turn = _read(line, display)
+        if entries and entries[0].kind in OPENING_KINDS:
+            nearest, earliest = nearest or entries[0], entries[0]
+        if starts_turn:
+            return earliest
+    return nearest  # Old releases of Codex do not mark their turns
