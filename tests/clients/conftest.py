@@ -1,0 +1,55 @@
+"""Fixtures for the real clients. Run: .ci/isolated pytest -m clients"""
+
+import os
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.clients.programs import Claude, Codex, bare_environment
+from tests.support.clients.terminal import Tmux
+
+INSTALLER = Path(__file__).parents[2] / ".ci" / "install-clients"
+
+
+@pytest.fixture(scope="session")
+def installed():
+    if os.environ.get("ISLAND_ISOLATED") != "yes" or socket.if_nameindex() != [(1, "lo")]:
+        pytest.fail("The real clients run only inside .ci/isolated", pytrace=False)
+    found = subprocess.run([INSTALLER, "--find"], capture_output=True, text=True, check=False)
+    if found.returncode:
+        pytest.fail(found.stderr, pytrace=False)
+    return Path(found.stdout.strip())
+
+
+@pytest.fixture
+def tmux(home, places, installed):
+    server = Tmux(home / "tmux", bare_environment(home, places, installed))
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def project(home):
+    (home / "project").mkdir()
+    return home / "project"
+
+
+@pytest.fixture
+def codex(places, project, tmux):
+    program = Codex(places.codex_home, project, tmux)
+    yield program
+    program.model.close()
+
+
+@pytest.fixture
+def claude(places, project, tmux):
+    program = Claude(places.claude_home, project, tmux)
+    yield program
+    program.model.close()
+
+
+@pytest.fixture(params=["codex", "claude"])
+def client(request):
+    return request.getfixturevalue(request.param)

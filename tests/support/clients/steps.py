@@ -1,0 +1,49 @@
+"""What a mock model can do with one request, in words common to both clients."""
+
+from dataclasses import dataclass, field
+from threading import Event
+
+
+@dataclass(frozen=True)
+class Reply:
+    """End the turn with this text."""
+
+    text: str = "Done."
+
+
+@dataclass(frozen=True)
+class Run:
+    """Run a shell command. With `ask`, the client first shows its permission prompt.
+
+    Claude Code decides that for itself: give it a command that writes, such as `touch`.
+    """
+
+    command: str
+    ask: bool = False
+
+
+@dataclass(frozen=True)
+class CallMcp:
+    server: str
+    tool: str
+    arguments: dict = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Spawn:
+    """Start a subagent, whose own steps are those scripted for its prompt."""
+
+    prompt: str
+
+
+@dataclass(frozen=True)
+class Fail:
+    """Answer with a server error, which ends the turn."""
+
+
+@dataclass(frozen=True)
+class Hang:
+    """Begin a reply and stall. Once `release` is set, go on with the script's next step."""
+
+    reached: Event = field(default_factory=Event)
+    release: Event = field(default_factory=Event)
