@@ -5,11 +5,12 @@
 - A run ends once. What is learnt about it afterwards is shown, but not sent.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from agent_island.core.wire import Json
 from agent_island.core.workflow import wire
-from agent_island.core.workflow.run import MAX_RUNS, Run
+from agent_island.core.workflow.run import CUT_SHORT, MAX_RUNS, Run, end
 from agent_island.core.workflow.updates import difference, merge
 
 USAGE_INTERVAL_S = 1.0
@@ -21,6 +22,9 @@ class _Sent:
     at: float
     ended: bool = False
     held: Run | None = None
+
+    def is_due(self, now: float) -> bool:
+        return abs(now - self.at) >= USAGE_INTERVAL_S  # The clock may be set back
 
 
 class Feed:
@@ -34,12 +38,6 @@ class Feed:
         """The run as a reader of the events knows it."""
         return self._sent[run.key].run if run in self else run
 
-    @property
-    def due_at(self) -> float | None:
-        """When `flush` next has something to send."""
-        times = (sent.at + USAGE_INTERVAL_S for sent in self._sent.values() if sent.held)
-        return min(times, default=None)
-
     def offer(self, run: Run, now: float, *, snapshot: bool = False) -> list[Json]:
         """The events that bring a reader up to this view of the run."""
         if run not in self:
@@ -49,7 +47,7 @@ class Feed:
         update = difference(sent.run, run)
         if not update:
             return []
-        if update.only_usage and not (snapshot or sent.ended) and now < sent.at + USAGE_INTERVAL_S:
+        if update.only_usage and not (snapshot or sent.ended or sent.is_due(now)):
             sent.held = run
             return []
         sent.run, sent.at = merge(sent.run, update), now
@@ -60,8 +58,14 @@ class Feed:
 
     def flush(self, now: float) -> list[Json]:
         """The usage that has waited long enough."""
-        held = [sent.held for sent in self._sent.values() if sent.held]
-        return [event for run in held for event in self.offer(run, now)]
+        due = [sent.held for sent in self._sent.values() if sent.held and sent.is_due(now)]
+        return [event for run in due for event in self.offer(run, now)]
+
+    def abandon(self, now: float, but: Iterable[Run] = ()) -> list[Json]:
+        """End the runs of which nothing more will be heard."""
+        kept = {run.key for run in but}
+        lost = [sent for key, sent in self._sent.items() if not sent.ended and key not in kept]
+        return [e for sent in lost for e in self.offer(end(sent.held or sent.run, CUT_SHORT), now)]
 
     def _make_room(self) -> None:
         over = [key for key, sent in self._sent.items() if sent.ended]

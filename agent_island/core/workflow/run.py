@@ -115,6 +115,11 @@ class Run:
         return self.ending.state if self.ending else RunState.RUNNING
 
     @property
+    def active_at(self) -> float | None:
+        """When it was last known to do anything."""
+        return self.started_at and self.started_at + (self.elapsed_ms or 0) / 1000
+
+    @property
     def counts(self) -> Counts:
         states = Counter(agent.state for agent in self.agents)
         return Counts(
@@ -161,6 +166,14 @@ def agent_elapsed_s(agent: Agent, now: float) -> float | None:
         return _elapsed_s(agent.started_at, agent.elapsed_ms, now)
     until = agent.last_progress_at if agent.elapsed_ms is None else None
     return _elapsed_s(agent.started_at, agent.elapsed_ms, until)
+
+
+def span(agent: Agent, now: float) -> tuple[float, float] | None:
+    """When an agent worked, from and until."""
+    seconds = agent_elapsed_s(agent, now)
+    if agent.cached or not agent.started_at or seconds is None:
+        return None
+    return agent.started_at, agent.started_at + seconds
 
 
 def _elapsed_s(started_at: float | None, told_ms: int | None, until: float | None) -> float | None:

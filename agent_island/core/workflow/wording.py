@@ -11,10 +11,12 @@ from agent_island.core.workflow.run import (
     Run,
     RunState,
     StopReason,
+    agent_elapsed_s,
     elapsed_s,
 )
 
-NO_RUNS = "No workflow has run in this session. Ask Claude Code to use one, and it shows here."
+NO_RUNS = "No workflow has run in this session"
+NO_RUNS_HINT = "When Claude Code runs one, its phases and agents show here."
 
 _AGENT_STATES: dict[str | None, str] = {AgentState.COMPLETED: "done", None: wording.UNKNOWN}
 _STOPS = {StopReason.PAUSED: "Paused", StopReason.KILLED: "Stopped", None: "Cut short"}
@@ -31,10 +33,11 @@ def run_state(run: Run) -> str:
 
 
 def run_summary(run: Run, now: float) -> str:
-    seconds = elapsed_s(run, now)
+    seconds, counts = elapsed_s(run, now), run.counts
     parts = (
         run_state(run),
-        tally(run.agents),
+        bool(run.agents) and f"{counts.done}/{len(run.agents)} agents",
+        counts.failed > 0 and f"{counts.failed} failed",
         run.tokens is not None and tokens(run.tokens),
         run.tool_uses is not None and tool_calls(run.tool_uses),
         seconds is not None and wording.duration(seconds),
@@ -47,14 +50,11 @@ def phase_title(phase: Phase | None) -> str:
 
 
 def phase_summary(agents: Iterable[Agent]) -> str:
-    return tally(agents) or "not started"
-
-
-def tally(agents: Iterable[Agent]) -> str:
     """Such as `2 done · 1 failed`."""
     counts = Counter(agent.state for agent in agents)
     states = dict.fromkeys((*AgentState, *counts))
-    return " · ".join(f"{counts[state]} {_state(state)}" for state in states if counts[state])
+    parts = [f"{counts[state]} {_state(state)}" for state in states if counts[state]]
+    return " · ".join(parts) or "not started"
 
 
 def agent_name(agent: Agent) -> str:
@@ -72,11 +72,35 @@ def agent_model(agent: Agent) -> str:
     return (agent.fallback_model or agent.model or wording.UNKNOWN).removeprefix("claude-")
 
 
+def has_figures(agent: Agent) -> bool:
+    """An agent that has not run has no usage, which is not the same as an unknown one."""
+    return bool(agent.started_at or agent.agent_id) and not agent.cached
+
+
 def agent_note(agent: Agent) -> str | None:
     """What went wrong, what it is doing, or what it found."""
     if agent.state == AgentState.RUNNING:
         return agent.action or agent.retry_reason
     return agent.error or agent.result
+
+
+def agent_figures(agent: Agent, now: float) -> tuple[str, str, str]:
+    """Its tokens, tool calls and time."""
+    if not has_figures(agent):
+        return "", "", ""
+    seconds = agent_elapsed_s(agent, now)
+    return tokens(agent.tokens), tool_calls(agent.tool_uses), wording.duration(seconds)
+
+
+def agent_facts(agent: Agent, now: float) -> str:
+    parts = (
+        agent_state(agent),
+        agent.kind,
+        " in place of ".join(filter(None, (agent.fallback_model, agent.model))),
+        *agent_figures(agent, now),
+        agent.isolation,
+    )
+    return " · ".join(part for part in parts if part)
 
 
 def tokens(number: int | None) -> str:

@@ -1,0 +1,52 @@
+"""`workflow`: a session's runs from disk, or those in Claude's stream on stdin."""
+
+import argparse
+import sys
+import time
+
+from agent_island.cli.output import emit, say
+from agent_island.core.errors import IslandError
+
+
+def declare_workflow(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("name", nargs="?", metavar="NAME", help="a session's name, id or id prefix")
+    source.add_argument(
+        "--stream",
+        action="store_true",
+        help="follow the output of `claude -p --output-format stream-json --verbose` on stdin",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON; with --stream, the events")
+
+
+def run_workflow(args: argparse.Namespace) -> None:
+    if args.stream:
+        _follow_stdin(args.json)
+    else:
+        _print_runs(args.name, args.json)
+
+
+def _follow_stdin(as_json: bool) -> None:
+    from agent_island.cli.workflow_stream import EXAMPLE, follow
+
+    if sys.stdin is None or sys.stdin.isatty():
+        raise IslandError(f"Nothing is piped in; try `{EXAMPLE}`")
+    follow(sys.stdin.fileno(), as_json)
+
+
+def _print_runs(name: str, as_json: bool) -> None:
+    from agent_island.cli.link import find_session
+    from agent_island.core.workflow import wire, wording
+    from agent_island.watch.workflows import read_runs
+
+    session, now = find_session(name), time.time()
+    runs = read_runs(session, now)
+    if as_json:
+        emit({"workflows": [wire.board(run) for run in runs]})
+    elif runs:
+        from agent_island.cli.workflow_board import Screen
+
+        with Screen() as screen:
+            screen.print(runs, now)
+    else:
+        say(f"{wording.NO_RUNS}. {wording.NO_RUNS_HINT}")

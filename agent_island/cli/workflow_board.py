@@ -1,0 +1,119 @@
+"""A workflow's board in the terminal."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from rich.cells import cell_len, set_cell_size
+from rich.console import Console, Group
+from rich.live import Live
+from rich.text import Text
+
+from agent_island.cli.output import COLUMN_GAP
+from agent_island.core import wording as common
+from agent_island.core.previews import shorten
+from agent_island.core.workflow import wording
+from agent_island.core.workflow.run import Agent, AgentState, Run, agent_elapsed_s, by_phase
+
+REDRAW_INTERVAL_S = 0.2
+MAX_CELL_CHARS = 32
+INDENT = "  "
+
+_HEADER = ("AGENT", "STATE", "MODEL", "TOKENS", "TOOLS", "TIME", "")
+_COLOURS: dict[str | None, str] = {
+    AgentState.COMPLETED: "green",
+    AgentState.FAILED: "red",
+    AgentState.BLOCKED: "yellow",
+    AgentState.RUNNING: "blue",
+}
+# When the screen is too short for every agent, these keep their rows, in this order.
+_INTEREST = (AgentState.RUNNING, AgentState.FAILED, AgentState.BLOCKED, AgentState.QUEUED)
+
+
+class Screen:
+    """Finished boards scroll by; those of running workflows are redrawn below them."""
+
+    def __init__(self) -> None:
+        self._console = Console()
+        self._live = Live(console=self._console, auto_refresh=False, transient=True)
+        self._drawn_at = 0.0
+        self._gap: list[Text] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self._live.stop()
+
+    def print(self, runs: Sequence[Run], now: float) -> None:
+        for run in runs:
+            self._live.update(Group())
+            lines = Group(*self._gap, *board(run, now))
+            if self._console.is_terminal:
+                self._console.print(lines)
+            else:
+                self._console.out("\n".join(map(str, lines.renderables)), highlight=False)
+            self._gap = [Text()]
+
+    def show_live(self, runs: Sequence[Run], now: float) -> None:
+        if not self._console.is_interactive or abs(now - self._drawn_at) < REDRAW_INTERVAL_S:
+            return
+        self._drawn_at = now
+        height = (self._console.height - 1) // max(len(runs), 1)
+        lines = [line for run in runs for line in board(run, now, height)]
+        self._live.update(Group(*lines or [_line("Waiting for Claude…", "dim")]))
+        self._live.start()
+        self._live.refresh()
+
+
+def board(run: Run, now: float, max_lines: int | None = None) -> list[Text]:
+    groups = by_phase(run)
+    agents = run.agents
+    if max_lines is not None and len(agents) + len(groups) + 2 > max_lines:
+        agents = tuple(sorted(agents, key=_interest)[: max(max_lines - len(groups) - 3, 0)])
+    rows = {agent.index: _cells(agent, now) for agent in agents}
+    widths = [max(map(cell_len, column)) for column in zip(_HEADER, *rows.values(), strict=True)]
+
+    lines = [_line(wording.run_name(run), "bold", wording.run_summary(run, now))]
+    lines.append(_row(_HEADER, widths, "dim", "dim"))
+    for phase, members in groups:
+        lines.append(_line(wording.phase_title(phase), "bold", wording.phase_summary(members)))
+        lines += [
+            _row(rows[agent.index], widths, "", _COLOURS.get(agent.state, "dim"))
+            for agent in members
+            if agent.index in rows
+        ]
+    if hidden := len(run.agents) - len(agents):
+        lines.append(_line(f"{INDENT}and {hidden} more", "dim"))
+    return lines
+
+
+def _interest(agent: Agent) -> int:
+    return _INTEREST.index(agent.state) if agent.state in _INTEREST else len(_INTEREST)
+
+
+def _cells(agent: Agent, now: float) -> tuple[str, ...]:
+    words = (wording.agent_name(agent), wording.agent_state(agent), wording.agent_model(agent))
+    figures = (
+        common.count(agent.tokens),
+        common.count(agent.tool_uses),
+        common.duration(agent_elapsed_s(agent, now)),
+    )
+    return (
+        *(shorten(cell, MAX_CELL_CHARS) for cell in words),
+        *(figures if wording.has_figures(agent) else ("", "", "")),
+        wording.agent_note(agent) or "",
+    )
+
+
+def _row(cells: Sequence[str], widths: Sequence[int], style: str, state_style: str) -> Text:
+    line = _line(INDENT, "")
+    styles = (style, state_style, *["dim"] * (len(cells) - 2))
+    for cell, width, cell_style in zip(cells, widths, styles, strict=True):
+        line.append(set_cell_size(cell, width) + COLUMN_GAP, cell_style)
+    line.rstrip()
+    return line
+
+
+def _line(words: str, style: str, aside: str = "") -> Text:
+    parts = [(words, style), (COLUMN_GAP + aside, "dim")] if aside else [(words, style)]
+    return Text.assemble(*parts, no_wrap=True, overflow="ellipsis")

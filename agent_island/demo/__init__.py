@@ -1,0 +1,1 @@
+"""Scripted sessions in a throw-away home."""

@@ -1,0 +1,123 @@
+"""Draws a workflow's rows: a phase with its counts, or an agent with its bar on the time line."""
+
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QFontMetrics, QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from agent_island.core.workflow import wording
+from agent_island.core.workflow.run import Agent, AgentState, span
+from agent_island.ui.marks import Mark, paint_mark
+from agent_island.ui.sessions.workflow_rows import Heading, Index, WorkflowRows
+from agent_island.ui.theme import GRID, MARK_SIZE, RADIUS, Tone, Type, colour, font
+
+PADDING = 2 * GRID
+BAR_HEIGHT = 1.5 * GRID
+LEAST_BAR_WIDTH = 16 * GRID
+# Each column is as wide as its sample.
+COLUMNS = {
+    "name": "a-name-of-an-agent",
+    "state": "running, attempt 2",
+    "model": "sonnet-5-6",
+    "tokens": "888k tokens",
+    "calls": "88 tool calls",
+    "time": "58 min",
+}
+DROP_ORDER = ("model", "calls", "time", "tokens")  # As the window narrows
+NAME_SHARE = 0.25  # Of the width that is left over; the time line has the rest
+
+_MARKS: dict[str | None, Mark] = {
+    AgentState.COMPLETED: Mark.DONE,
+    AgentState.FAILED: Mark.ERROR,
+    AgentState.BLOCKED: Mark.WARNING,
+    AgentState.SKIPPED: Mark.CLOSED,
+    AgentState.CANCELLED: Mark.UNREACHABLE,
+    AgentState.RUNNING: Mark.WORKING,
+}
+
+
+def agent_mark(agent: Agent) -> Mark:
+    return _MARKS.get(agent.state, Mark.IDLE)
+
+
+class WorkflowPainter(QStyledItemDelegate):
+    def __init__(self, rows: WorkflowRows) -> None:
+        super().__init__(rows)
+        self._rows = rows
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, font(Type.BODY).pixelSize() + 5 * GRID + 2)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        row, box = self._rows.rows[index.row()], option.rect
+        painter.save()
+        if isinstance(row, Agent):
+            painter.fillRect(box.left(), box.top(), box.width(), 1, colour(Tone.LINE))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if option.state & QStyle.StateFlag.State_Selected:
+            _fill(painter, QRectF(box.adjusted(0, 2, 0, -1)), Tone.CARD, RADIUS)
+        inside = box.adjusted(PADDING, 1, -PADDING, 0)
+        if isinstance(row, Heading):
+            used = _write(painter, inside, row.title, Type.STRONG, Tone.TEXT)
+            _write(painter, inside.adjusted(used + PADDING, 0, 0, 0), row.summary)
+        else:
+            self._paint_agent(painter, inside, row)
+        painter.restore()
+
+    def _paint_agent(self, painter: QPainter, box: QRect, agent: Agent) -> None:
+        paint_mark(
+            painter, QRect(box.left(), box.top(), MARK_SIZE, box.height()), agent_mark(agent)
+        )
+        box = box.adjusted(MARK_SIZE + PADDING, 0, 0, 0)
+        tokens, calls, time = wording.agent_figures(agent, self._rows.now)
+        cells = {
+            "name": wording.agent_name(agent),
+            "state": wording.agent_state(agent),
+            "model": wording.agent_model(agent),
+            "tokens": tokens,
+            "calls": calls,
+            "time": time,
+        }
+        for name, width in _widths(box.width()).items():
+            cell = QRect(box.left(), box.top(), width - PADDING, box.height())
+            _write(painter, cell, cells[name], tone=Tone.TEXT if name == "name" else Tone.DIM)
+            box.setLeft(box.left() + width)
+        self._paint_bar(painter, box, agent)
+
+    def _paint_bar(self, painter: QPainter, box: QRect, agent: Agent) -> None:
+        own, whole = span(agent, self._rows.now), self._rows.time_line
+        if not (own and whole) or box.width() < BAR_HEIGHT:
+            return
+        # Even a moment gets a dot, so that width is kept out of the scale.
+        scale = (box.width() - BAR_HEIGHT) / (whole[1] - whole[0] or 1.0)
+        left, width = box.left() + (own[0] - whole[0]) * scale, (own[1] - own[0]) * scale
+        top = QRectF(box).center().y() - BAR_HEIGHT / 2
+        bar = QRectF(left, top, width + BAR_HEIGHT, BAR_HEIGHT)
+        _fill(painter, bar, agent_mark(agent).tone, BAR_HEIGHT / 2)
+
+
+def _widths(available: int) -> dict[str, int]:
+    metrics = QFontMetrics(font(Type.BODY))
+    widths = {name: metrics.horizontalAdvance(text) + 3 * GRID for name, text in COLUMNS.items()}
+    available -= LEAST_BAR_WIDTH
+    for name in DROP_ORDER:
+        if sum(widths.values()) > available:
+            del widths[name]
+    widths["name"] += round(max(available - sum(widths.values()), 0) * NAME_SHARE)
+    return widths
+
+
+def _write(
+    painter: QPainter, box: QRect, text: str, kind: Type = Type.BODY, tone: Tone = Tone.DIM
+) -> int:
+    """Returns the width that the text took."""
+    painter.setFont(font(kind))
+    painter.setPen(colour(tone))
+    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+    painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)
+    return painter.fontMetrics().horizontalAdvance(text)
+
+
+def _fill(painter: QPainter, box: QRectF, tone: Tone, radius: float) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour(tone))
+    painter.drawRoundedRect(box, radius, radius)
