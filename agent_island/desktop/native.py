@@ -28,6 +28,8 @@ class Window:
     handle: int | str
     pid: int | None
     title: str | None = None
+    program: str | None = None  # Stands in for the pid where the compositor tells none
+    panes: int | None = None  # How many terminals it holds, where the system tells
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,12 +4,13 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from agent_island.desktop.linux import bus, x11
 from agent_island.desktop.native import Window, failing_as
-from agent_island.desktop.programs import run
+from agent_island.desktop.programs import ProgramError, run
 
 _WINDOW_CALLS = "org.gnome.Shell.Extensions.Windows"
 _SHELL = ("org.gnome.Shell", "/org/gnome/Shell/Extensions/Windows")
@@ -39,6 +40,8 @@ def window_system() -> WindowSystem:
         return _GNOME
     if "KDE" in desktop and shutil.which("kdotool"):
         return _PLASMA
+    if shutil.which("wlrctl"):
+        return _WLROOTS
     return _XWAYLAND
 
 
@@ -69,6 +72,27 @@ def _hyprland_windows() -> Iterator[tuple[Window, bool]]:
     active = json.loads(run(["hyprctl", "-j", "activewindow"])).get("address")
     for each in json.loads(run(["hyprctl", "-j", "clients"])):
         yield Window(each["address"], each["pid"], each["title"]), each["address"] == active
+
+
+def _activate_hyprland(handle: int | str) -> None:
+    window = f"address:{int(str(handle), 16):#x}"
+    # A Hyprland that is configured in Lua takes its commands in Lua too.
+    for command in (["focuswindow", window], [f'hl.dsp.focus({{ window = "{window}" }})']):
+        with suppress(ProgramError):
+            if run(["hyprctl", "dispatch", *command]).strip() == "ok":
+                return
+    raise LookupError("Hyprland refused")
+
+
+def _wlroots_windows(*query: str) -> list[Window]:
+    lines = run(["wlrctl", "toplevel", "list", *query]).splitlines()
+    named = ((line, *line.split(": ", 1)) for line in lines)
+    return [Window(line, None, title, program=app_id) for line, app_id, title in named]
+
+
+def _activate_wlroots(handle: int | str) -> None:
+    app_id, title = str(handle).split(": ", 1)
+    run(["wlrctl", "toplevel", "focus", f"app_id:{app_id}", f"title:{title}"])
 
 
 def _gnome_windows() -> Iterator[tuple[Window, bool]]:
@@ -103,11 +127,7 @@ _XWAYLAND = WindowSystem("XWayland", x11.windows, lambda: None, _activate_x11)
 _SWAY = _from_listing(
     "Sway", _sway_windows, lambda handle: run(["swaymsg", f"[con_id={int(handle)}]", "focus"])
 )
-_HYPRLAND = _from_listing(
-    "Hyprland",
-    _hyprland_windows,
-    lambda handle: run(["hyprctl", "dispatch", "focuswindow", f"address:{handle}"]),
-)
+_HYPRLAND = _from_listing("Hyprland", _hyprland_windows, _activate_hyprland)
 _GNOME = _from_listing(
     "GNOME's Window Calls extension",
     _gnome_windows,
@@ -115,7 +135,13 @@ _GNOME = _from_listing(
 )
 _PLASMA = WindowSystem(
     "kdotool",
-    lambda: _plasma_windows("search", "--name", "."),
+    lambda: _plasma_windows("search", "."),
     lambda: next(iter(_plasma_windows("getactivewindow")), None),
     lambda handle: run(["kdotool", "windowactivate", str(handle)]),
+)
+_WLROOTS = WindowSystem(
+    "wlrctl",
+    _wlroots_windows,
+    lambda: next(iter(_wlroots_windows("state:active")), None),
+    _activate_wlroots,
 )

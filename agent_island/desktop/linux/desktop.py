@@ -19,8 +19,8 @@ _CLIPBOARDS = (
     ("DISPLAY", ("xsel", "--clipboard", "--input")),
 )
 _WINDOWS_REMEDY = (
-    "run it in your desktop session; on Wayland, GNOME needs the Window Calls extension and Plasma"
-    " needs kdotool"
+    "run it in your desktop session; on Wayland, GNOME needs the Window Calls extension, Plasma"
+    " needs kdotool, and others but Sway and Hyprland need wlrctl"
 )
 
 

@@ -1,0 +1,62 @@
+"""VS Code and the editors that are built on it."""
+
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from agent_island.desktop import processes, programs
+from agent_island.desktop.hosts.window import Host
+from agent_island.desktop.native import Window
+from agent_island.desktop.titles import shows
+
+_SCHEMES = {
+    "code": "vscode",
+    "code-insiders": "vscode-insiders",
+    "code - insiders": "vscode-insiders",
+    "code-oss": "code-oss",
+    "codium": "vscodium",
+    "vscodium": "vscodium",
+    "cursor": "cursor",
+    "windsurf": "windsurf",
+}
+EDITOR_NAMES = rf"({'|'.join(_SCHEMES)})( helper.*)?"
+
+
+class Editor(Host):
+    @property
+    def name(self) -> str:
+        return "its editor"
+
+    @property
+    def scheme(self) -> str:
+        return _SCHEMES[processes.name_of(self.seat.owner).partition(" helper")[0]]
+
+    def title(self) -> None:
+        return None
+
+    def focus(self) -> str:
+        bundle = re.match(r".*?\.app(?=/)", processes.program_of(self.seat.owner) or "")
+        if sys.platform == "darwin" and bundle and self._folders:
+            # Not `code -r`, which would close another project to make room for this one.
+            project = next((f for f in self._folders if (f / ".git").exists()), self._folders[0])
+            programs.run(["/usr/bin/open", "-a", bundle[0], str(project)])
+        else:
+            self.raise_window()
+        return "pick its panel yourself"
+
+    def _by_title(self, windows: Sequence[Window]) -> list[Window]:
+        """The title names the workspace, which is the session's folder or one above it."""
+        for folder in self._folders:
+            if fitting := [window for window in windows if shows(window.title, folder.name)]:
+                return fitting
+        return []
+
+    def _is_showing(self, window: Window) -> bool:
+        """An editor in front may show a file, with the session's panel closed."""
+        return False
+
+    @property
+    def _folders(self) -> list[Path]:
+        cwd = Path(self.seat.clues.cwd or "")
+        return [each for each in (cwd, *cwd.parents) if each != Path.home()] * cwd.is_absolute()

@@ -1,0 +1,222 @@
+"""Going back to a session. Everything here blocks, within a time limit, and raises nothing.
+
+A wrong pane is worse than none: what is neither exact nor unique is refused, with a command.
+"""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from agent_island.core.errors import IslandError
+from agent_island.core.outcome import Check, Outcome
+from agent_island.core.resume import (
+    home_variables,
+    resume_arguments,
+    resume_line,
+    shell_line,
+    wsl_place,
+)
+from agent_island.core.session import Provider, Session, Tier
+from agent_island.desktop import processes
+from agent_island.desktop.codex_terminal import find_terminal
+from agent_island.desktop.hosts import apps
+from agent_island.desktop.hosts.editors import Editor
+from agent_island.desktop.hosts.find import host_of
+from agent_island.desktop.hosts.tmux import Tmux
+from agent_island.desktop.hosts.window import Clues, DetourError, Host
+from agent_island.desktop.native import failing_as
+from agent_island.desktop.programs import time_limit
+from agent_island.desktop.reopen import in_new_terminal
+
+JUMP_LIMIT_S = 8.0
+LOOK_LIMIT_S = 1.0
+MAX_CHECKED_SESSIONS = 12
+
+log = logging.getLogger(__name__)
+
+
+def go_to(session: Session, others: Sequence[Session] = ()) -> Outcome:
+    """Show a live session, or resume a closed one. `others` are all the sessions known."""
+    session = _shown_in(session, others)
+    try:
+        return Outcome(True, _within_limit(lambda: _go_to(session, others)))
+    except DetourError as error:
+        message = f"Cannot go to {session.name}: {error}; this command attaches to it"
+        return Outcome(False, message, error.command)
+    except IslandError as error:
+        message = f"Cannot go to {session.name}: {error}; {_advice(session)}"
+        return Outcome(False, message, _way_back(session))
+
+
+@failing_as(None)
+def is_in_front(session: Session, others: Sequence[Session] = ()) -> bool | None:
+    """Whether the session's very pane has the keyboard. None if that is not known."""
+    session = _shown_in(session, others)
+    if session.peer or session.live is False:
+        return False
+    with time_limit(LOOK_LIMIT_S):
+        host = _host(session, others)
+        return host.is_focused() if host else None
+
+
+def press_escape(session: Session) -> Outcome:
+    """Press Escape in the tmux pane of the session's own process, and nowhere else."""
+
+    def press() -> str:
+        process = processes.running(session.process) if _is_local(session) else None
+        if process is None or session.live is False:
+            raise IslandError("its process is not known to run here")
+        host = host_of(process, Clues()) if session.tier is Tier.INTERACTIVE else None
+        if not isinstance(host, Tmux):
+            raise IslandError("it has no tmux pane of its own")
+        host.press_escape()
+        return f"Pressed Escape in the tmux pane of {session.name}"
+
+    try:
+        return Outcome(True, _within_limit(press))
+    except IslandError as error:
+        return Outcome(False, f"Cannot stop {session.name}: {error}; open it and press Esc")
+
+
+def resume_command(session: Session, *extra: str) -> str:
+    return resume_line(session, *extra, user_home=None if session.peer else str(Path.home()))
+
+
+def jump_checks(sessions: Sequence[Session]) -> list[Check]:
+    """Find the host of each live session, without going there."""
+    live = [s for s in sessions if s.live and s.tier is Tier.INTERACTIVE and not s.peer]
+    if not live:
+        return [Check("Open session", None, "no session is live, so no terminal was tried")]
+    found: Counter[tuple[bool, str]] = Counter()
+    for session in live[:MAX_CHECKED_SESSIONS]:
+        try:
+            with time_limit(LOOK_LIMIT_S):
+                found[True, _within_limit(partial(_describe, session, sessions))] += 1
+        except IslandError as error:
+            found[False, str(error)] += 1
+    remedy = "see docs/jump-back.md for what each terminal needs; tmux works inside any of them"
+    return [
+        Check("Open session", ok, f"{count} live: {detail}", None if ok else remedy)
+        for (ok, detail), count in found.items()
+    ]
+
+
+def _describe(session: Session, others: Sequence[Session]) -> str:
+    if apps.is_in_codex_app(session):
+        return "in the Codex app"
+    host = _host(session, others)
+    if host is None:
+        return "in no terminal"
+    host.check()
+    return f"in {host.name}"
+
+
+def _within_limit(step: Callable[[], str]) -> str:
+    try:
+        with time_limit(JUMP_LIMIT_S):
+            return step()
+    except IslandError:
+        raise
+    except Exception as error:
+        log.exception("A terminal could not be reached")
+        raise IslandError("its terminal gave an answer that is not understood") from error
+
+
+def _go_to(session: Session, others: Sequence[Session]) -> str:
+    if session.peer:
+        raise IslandError(f"it runs on {session.peer}")
+    if host := _host(session, others):
+        left = host.focus()
+        if isinstance(host, Editor) and apps.is_in_claude_panel(session, host):
+            apps.open_claude_panel(session, host)
+            left = None
+        return f"Opened {session.name} in {host.name}" + (f"; {left}" if left else "")
+    if apps.is_in_codex_app(session):
+        with suppress(IslandError):
+            apps.open_in_codex_app(session)
+            return f"Opened {session.name} in the Codex app"
+    if attach := _attach_arguments(session):
+        in_new_terminal(session, attach)
+        return f"Attached to {session.name} in a new terminal"
+    if _may_be_held(session):
+        raise IslandError("it may still be open, and its terminal is not known")
+    in_new_terminal(session, resume_arguments(session))
+    return f"Resumed {session.name} in a new terminal"
+
+
+def _host(session: Session, others: Sequence[Session]) -> Host | None:
+    """None if no terminal or window is known to show the session."""
+    if session.live is False or not _is_local(session) or _attach_arguments(session):
+        return None
+    rivals = [
+        other
+        for other in others
+        if other.session_id != session.session_id
+        and other.tier is Tier.INTERACTIVE
+        and other.live is not False
+        and not other.peer
+    ]
+    unique = all(rival.title != session.title for rival in rivals)
+    clues = Clues(session.title if unique else None, session.cwd)
+    process = processes.running(session.process)
+    if session.provider is Provider.CLAUDE:
+        return host_of(process, clues) if process else None
+    if apps.is_in_codex_app(session) and not session.on_daemon:
+        return None
+    if process and not session.on_daemon and not _is_daemon(session, process):
+        return host_of(process, clues)
+    rivals = [r for r in rivals if r.provider is session.provider and r.home == session.home]
+    return find_terminal(session, [r for r in rivals if not _has_own_terminal(r)], clues)
+
+
+def _is_daemon(session: Session, process: psutil.Process) -> bool:
+    """An editor's Codex is a server too, but has the editor among its ancestors."""
+    if session.front_end == "codex_vscode" or session.tier is Tier.AUTOMATION:
+        return False
+    return "app-server" in processes.arguments_of(process) or not processes.has_terminal(process)
+
+
+def _has_own_terminal(session: Session) -> bool:
+    process = None if session.on_daemon else processes.running(session.process)
+    return process is not None and not _is_daemon(session, process)
+
+
+def _may_be_held(session: Session) -> bool:
+    """A second Claude Code on one session only warns, and then the two histories part.
+
+    A second Codex joins a thread on the daemon, and opens any other read-only.
+    """
+    return session.provider is Provider.CLAUDE and session.live is not False
+
+
+def _attach_arguments(session: Session) -> list[str] | None:
+    job_id = session.process.job_id if session.process and session.live else None
+    return ["claude", "attach", job_id.lstrip("-")] if job_id else None
+
+
+def _is_local(session: Session) -> bool:
+    return not session.peer and not wsl_place(session.home)
+
+
+def _shown_in(session: Session, others: Sequence[Session]) -> Session:
+    """A subagent has no terminal but that of the session that started it."""
+    root_id = session.root_id or session.parent_id if session.tier is Tier.SUBAGENT else None
+    roots = (each for each in others if (each.session_id, each.peer) == (root_id, session.peer))
+    return next(roots, session)
+
+
+def _advice(session: Session) -> str:
+    if _may_be_held(session) and not _attach_arguments(session):
+        return "switch to it yourself, or quit it there before you run this command"
+    return "run this command there" if session.peer else "this command opens it"
+
+
+def _way_back(session: Session) -> str:
+    if attach := _attach_arguments(session):
+        return shell_line(attach, None, home_variables(session, str(Path.home())))
+    return resume_command(session)

@@ -1,0 +1,243 @@
+"""The desktop on macOS. Each framework is imported by the first feature that needs it."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from agent_island.core.outcome import Check
+from agent_island.core.session import Provider
+from agent_island.desktop import native, programs
+from agent_island.desktop.macos import autostart, terminals
+from agent_island.desktop.macos.scripting import run_script
+from agent_island.desktop.native import Launch, Window, check, failing_as
+
+MAX_FOCUS_BYTES = 1 << 20
+
+_SYSTEM_SOUND = Path("/System/Library/Sounds/Glass.aiff")
+_NOTIFY = """
+function run([action, title, body]) {
+  const app = Application.currentApplication();
+  app.includeStandardAdditions = true;
+  if (action === "notify") app.displayNotification(body, {withTitle: title});
+  return "ready";
+}
+"""
+_REINSTALL = "reinstall Agent Island, and report this line if it stays"
+
+
+class MacDesktop:
+    def __init__(self) -> None:
+        self._activity: object = None
+        self._sound: Any = None
+        self._has_event_loop = False
+
+    def prepare_app(self) -> None:
+        os.environ["QT_MAC_DISABLE_FOREGROUND_APPLICATION_TRANSFORM"] = "1"
+        self._has_event_loop = True
+        failing_as(None)(_leave_dock)()
+        self._activity = failing_as(None)(_stay_awake)()
+
+    @failing_as(None)
+    def cover_all_spaces(self, window_id: int) -> None:
+        import AppKit
+        import objc
+
+        # The id is the address of a view. It is only compared, since a wrong one would crash.
+        for window in AppKit.NSApplication.sharedApplication().windows():
+            if (view := window.contentView()) is not None and objc.pyobjc_id(view) == window_id:
+                window.setCollectionBehavior_(_on_every_space())
+                window.setLevel_(AppKit.NSScreenSaverWindowLevel)
+                window.setHidesOnDeactivate_(False)
+
+    @failing_as(None)
+    def idle_seconds(self) -> float:
+        return _idle_seconds()
+
+    @failing_as(None)
+    def quiet_reason(self) -> str | None:
+        return "A Focus is on" if _focus_is_on() else None
+
+    @failing_as(None)
+    def play(self, path: Path, volume: float) -> None:
+        self.stop_sound()
+        self._sound = _load_sound(path)
+        self._sound.setVolume_(volume)
+        self._sound.play()
+
+    @failing_as(None)
+    def stop_sound(self) -> None:
+        if self._sound is not None:
+            self._sound.stop()
+
+    @failing_as(False)
+    def notify(self, title: str, body: str) -> bool:
+        return bool(run_script("notifications", _NOTIFY, "notify", title, body))
+
+    @failing_as(False)
+    def copy(self, text: str) -> bool:
+        import AppKit
+
+        board = AppKit.NSPasteboard.generalPasteboard()
+        board.clearContents()
+        return bool(board.setString_forType_(text, AppKit.NSPasteboardTypeString))
+
+    @failing_as(None)
+    def front_window(self) -> Window | None:
+        return self._front_app()
+
+    @failing_as(())
+    def windows(self) -> Sequence[Window]:
+        return _apps(on_screen=False)
+
+    @failing_as(False)
+    def restore_focus(self, window: Window) -> bool:
+        import AppKit
+
+        app = AppKit.NSRunningApplication.runningApplicationWithProcessIdentifier_(window.pid)
+        if app is None:
+            return False
+        app.unhide()
+        if not app.activateWithOptions_(AppKit.NSApplicationActivateIgnoringOtherApps):
+            # From macOS 14 an app in the background may be refused, but Launch Services is not.
+            programs.run(["/usr/bin/open", "-a", str(app.bundleURL().path())])
+        return True
+
+    def open_link(self, url: str) -> None:
+        programs.run(["/usr/bin/open", url])
+
+    def open_terminal(self, launch: Launch) -> None:
+        terminals.open_terminal(launch)
+
+    @failing_as(False)
+    def starts_at_login(self) -> bool:
+        return autostart.is_on()
+
+    def set_start_at_login(self, on: bool) -> None:
+        autostart.switch(on)
+
+    def wsl_homes(self) -> list[tuple[Provider, Path]]:
+        return []
+
+    def checks(self) -> list[Check]:
+        return [
+            check("Sound", _try_sound, "NSSound fails, so the alarm is silent", _REINSTALL),
+            native.idle_check(_idle_seconds, _REINSTALL),
+            native.front_check(self._front_app, _REINSTALL),
+            check(
+                "Raising windows",
+                lambda: f"{len(_apps(on_screen=False))} apps have windows",
+                "apps cannot be listed",
+                _REINSTALL,
+            ),
+            check("All Spaces", _try_spaces, "the alarm stays on one Space", _REINSTALL),
+            check("App Nap", _try_activity, "the alarm may be seconds late", _REINSTALL),
+            check(
+                "Notifications",
+                lambda: run_script("notifications", _NOTIFY, "check"),
+                "osascript fails, so terminals cannot be scripted either",
+                "check that nothing blocks /usr/bin/osascript",
+            ),
+            check("Clipboard", _try_clipboard, "commands cannot copy text", _REINSTALL),
+            _focus_check(),
+            native.login_check(self.starts_at_login()),
+        ]
+
+    def _front_app(self) -> Window | None:
+        if not self._has_event_loop:  # Without one, NSWorkspace keeps giving its first answer
+            return next(iter(_apps(on_screen=True)), None)
+        import AppKit
+
+        app = AppKit.NSWorkspace.sharedWorkspace().frontmostApplication()
+        return None if app is None else _app(app.processIdentifier())
+
+
+def _app(pid: int) -> Window:
+    return Window(int(pid), int(pid))
+
+
+def _apps(on_screen: bool) -> list[Window]:
+    """From front to back. Titles are left alone, since they need the right to record the screen."""
+    import Quartz
+
+    which = Quartz.kCGWindowListOptionOnScreenOnly if on_screen else Quartz.kCGWindowListOptionAll
+    windows = Quartz.CGWindowListCopyWindowInfo(which, Quartz.kCGNullWindowID)
+    pids = (w[Quartz.kCGWindowOwnerPID] for w in windows if w[Quartz.kCGWindowLayer] == 0)
+    return [_app(pid) for pid in dict.fromkeys(pids)]
+
+
+def _idle_seconds() -> float:
+    import Quartz
+
+    source = Quartz.kCGEventSourceStateCombinedSessionState
+    return float(Quartz.CGEventSourceSecondsSinceLastEventType(source, Quartz.kCGAnyInputEventType))
+
+
+def _leave_dock() -> None:
+    import AppKit
+
+    app = AppKit.NSApplication.sharedApplication()
+    app.setActivationPolicy_(AppKit.NSApplicationActivationPolicyAccessory)
+
+
+def _stay_awake() -> object:
+    """App Nap stays off for as long as the result is kept."""
+    import Foundation
+
+    return Foundation.NSProcessInfo.processInfo().beginActivityWithOptions_reason_(
+        Foundation.NSActivityUserInitiatedAllowingIdleSystemSleep, "Watching agent sessions"
+    )
+
+
+def _on_every_space() -> int:
+    import AppKit
+
+    return int(
+        AppKit.NSWindowCollectionBehaviorCanJoinAllSpaces
+        | AppKit.NSWindowCollectionBehaviorFullScreenAuxiliary
+        | AppKit.NSWindowCollectionBehaviorStationary
+    )
+
+
+def _load_sound(path: Path) -> Any:
+    import AppKit
+
+    return AppKit.NSSound.alloc().initWithContentsOfFile_byReference_(str(path), True)
+
+
+def _focus_is_on() -> bool:
+    """Apple's own Focus API crashes an app that is not signed, so its file is read."""
+    with (Path.home() / "Library/DoNotDisturb/DB/Assertions.json").open("rb") as file:
+        stores = json.loads(file.read(MAX_FOCUS_BYTES))["data"]
+    return any(store.get("storeAssertionRecords") for store in stores)
+
+
+def _focus_check() -> Check:
+    on = failing_as(None)(_focus_is_on)()
+    unknown = "cannot be read; give Agent Island Full Disk Access, or use quiet hours"
+    return Check("Do Not Disturb", None, unknown if on is None else "on" if on else "off")
+
+
+def _try_sound() -> str | None:
+    return None if _load_sound(_SYSTEM_SOUND) is None else "NSSound"
+
+
+def _try_spaces() -> str | None:
+    import AppKit
+
+    usable = AppKit.NSWindow.instancesRespondToSelector_("setCollectionBehavior:")
+    return f"level {AppKit.NSScreenSaverWindowLevel}" if usable and _on_every_space() else None
+
+
+def _try_activity() -> str:
+    import Foundation
+
+    Foundation.NSProcessInfo.processInfo().endActivity_(_stay_awake())
+    return "can be held off"
+
+
+def _try_clipboard() -> str | None:
+    import AppKit
+
+    return None if AppKit.NSPasteboard.generalPasteboard() is None else "NSPasteboard"

@@ -1,0 +1,134 @@
+"""What can be told of another process. Whatever cannot be read is empty or None."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TypeVar
+
+import psutil
+
+from agent_island.core.session import Process
+
+MAX_ANCESTORS = 32
+START_TOLERANCE_S = 2.0
+
+# An environment holds secrets, so only what names a terminal or a home is kept.
+_VARIABLES = (
+    "CMUX_SOCKET_PATH",
+    "CMUX_SURFACE_ID",
+    "CODEX_HOME",
+    "GNOME_TERMINAL_",
+    "HOME",
+    "KITTY_LISTEN_ON",
+    "KITTY_WINDOW_ID",
+    "KONSOLE_DBUS_",
+    "TMUX",
+    "USERPROFILE",
+    "WEZTERM_PANE",
+    "WEZTERM_UNIX_SOCKET",
+    "WINDOWID",
+    "ZELLIJ_",
+)
+
+_T = TypeVar("_T")
+
+
+def _read(field: Callable[[], _T]) -> _T | None:
+    with suppress(psutil.Error, OSError):
+        return field()
+    return None
+
+
+def running(process: Process | None) -> psutil.Process | None:
+    """That very process, and not a later one with its pid."""
+    found = _read(lambda: psutil.Process(process.pid)) if process and process.pid > 0 else None
+    if process is None or found is None or _read(found.status) == psutil.STATUS_ZOMBIE:
+        return None
+    started_at = start_of(found)
+    if process.started_at is None or started_at is None:
+        return found
+    return found if started_at <= process.started_at + START_TOLERANCE_S else None
+
+
+def with_pid(pid: int) -> psutil.Process | None:
+    return running(Process(pid, None))
+
+
+def start_of(process: psutil.Process) -> float | None:
+    return _read(process.create_time)
+
+
+def is_suspended(process: psutil.Process) -> bool:
+    return _read(process.status) == psutil.STATUS_STOPPED
+
+
+def name_of(process: psutil.Process) -> str:
+    return (_read(process.name) or "").lower().removesuffix(".exe")
+
+
+def program_of(process: psutil.Process) -> str | None:
+    """Its executable, unless an upgrade has removed that file."""
+    path = _read(process.exe)
+    return path if path and os.path.isfile(path) else None
+
+
+def arguments_of(process: psutil.Process) -> list[str]:
+    return (_read(process.cmdline) or [])[1:]
+
+
+def folder_of(process: psutil.Process) -> str | None:
+    return _read(process.cwd)
+
+
+def variables_of(process: psutil.Process) -> dict[str, str]:
+    everything = _read(process.environ) or {}
+    return {name: value for name, value in everything.items() if name.startswith(_VARIABLES)}
+
+
+def sockets_of(process: psutil.Process) -> list[str]:
+    links = _read(lambda: process.net_connections("unix")) or []
+    return [str(link.laddr) for link in links if link.laddr]
+
+
+def tty_of(process: psutil.Process) -> str | None:
+    if sys.platform == "win32":
+        return None
+    else:  # noqa: RET505 (mypy skips another system's code only so)
+        if tty := _read(process.terminal):
+            return tty
+        # psutil lists the terminals once, and so does not know one that was opened later.
+        with suppress(AttributeError, KeyError):
+            sys.modules["psutil._psposix"].get_terminal_map.cache_clear()
+        return _read(process.terminal)
+
+
+def has_terminal(process: psutil.Process) -> bool:
+    """Windows has no ttys, so there any process may have one."""
+    return sys.platform == "win32" or tty_of(process) is not None
+
+
+def terminals_under(process: psutil.Process) -> set[str]:
+    ttys = {tty_of(child) for child in _read(process.children) or []} - {tty_of(process)}
+    return {tty for tty in ttys if tty}
+
+
+def ancestors(process: psutil.Process) -> Iterator[psutil.Process]:
+    for _ in range(MAX_ANCESTORS):
+        parent = _read(process.parent)
+        if parent is None:
+            return
+        yield parent
+        process = parent
+
+
+def in_terminals(program: str) -> list[psutil.Process]:
+    """The processes of a program that have a terminal. Only the names of all others are read."""
+    named = (each for each in psutil.process_iter() if name_of(each).split("-")[0] == program)
+    return [each for each in named if has_terminal(each)]
+
+
+def same_folder(one: str | None, other: str | None) -> bool:
+    if not one or not other:
+        return False
+    return os.path.normcase(os.path.realpath(one)) == os.path.normcase(os.path.realpath(other))
