@@ -1,0 +1,133 @@
+"""A link to the daemon that Codex's terminals share: JSON-RPC over a WebSocket on a Unix socket.
+
+We only ever join a daemon that is running, and never answer a request of its own.
+"""
+
+import asyncio
+import json
+import os
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent_island import __version__
+from agent_island.core import routes
+from agent_island.core.errors import IslandError
+from agent_island.core.previews import preview
+from agent_island.formats.fields import Record, table, text
+from agent_island.formats.records import parse
+
+if TYPE_CHECKING:
+    from websockets.asyncio.client import ClientConnection
+
+SOCKET = Path("app-server-control", "app-server-control.sock")
+# The first client to greet a daemon names the originator of all its threads, unless it says this.
+NEUTRAL_CLIENT_NAME = "codex_app_server_daemon"
+CALL_LIMIT_S = 5.0
+CLOSE_LIMIT_S = 0.5
+MAX_MESSAGE_BYTES = 16 * 2**20
+UNWANTED_NOTICES = ("thread/started",)  # It repeats the first prompt, however long
+
+OnNotice = Callable[[str, Record], None]
+
+
+class DaemonError(IslandError):
+    """The daemon is not there, went away or did not answer."""
+
+
+class RefusedError(DaemonError):
+    """It answered with an error, so the call had no effect."""
+
+
+def has_socket(home: Path) -> bool:
+    return routes.HAS_UNIX_SOCKETS and os.path.exists(home / SOCKET)
+
+
+class Daemon:
+    """For one task at a time. Notices are handed on in order while it waits for an answer."""
+
+    def __init__(self, socket: "ClientConnection", on_notice: OnNotice | None) -> None:
+        self._socket = socket
+        self._on_notice = on_notice
+        self._ids = count(1)
+
+    async def call(self, method: str, **params: object) -> Record:
+        call_id = next(self._ids)
+        with _as_daemon_error():
+            async with asyncio.timeout(CALL_LIMIT_S):
+                await self._send(id=call_id, method=method, params=params)
+                while (answer := await self._next_answer()).get("id") != call_id:
+                    pass
+        if "error" in answer:
+            cause = preview(text(table(answer["error"]).get("message"))) or "no reason was given"
+            raise RefusedError(f"Codex refused {method}: {cause}")
+        return table(answer.get("result"))
+
+    async def status_of(self, thread_id: str) -> Record:
+        answer = await self.call("thread/read", threadId=thread_id)
+        return table(table(answer.get("thread")).get("status"))
+
+    async def listen(self) -> None:
+        """Hand on notices until the daemon goes, which raises DaemonError."""
+        with _as_daemon_error():
+            while True:
+                await self._next_answer()
+
+    async def greet(self) -> None:
+        await self.call(
+            "initialize",
+            clientInfo={"name": NEUTRAL_CLIENT_NAME, "version": __version__},
+            capabilities={"experimentalApi": True, "optOutNotificationMethods": UNWANTED_NOTICES},
+        )
+        with _as_daemon_error():
+            await self._send(method="initialized")
+
+    async def _send(self, **message: object) -> None:
+        await self._socket.send(json.dumps(message))
+
+    async def _next_answer(self) -> Record:
+        while True:
+            message = parse(await self._socket.recv(decode=False)) or {}
+            if not (method := text(message.get("method"))):
+                return message
+            if self._on_notice and "id" not in message:
+                self._on_notice(method, table(message.get("params")))
+
+
+@asynccontextmanager
+async def connect(home: Path, on_notice: OnNotice | None = None) -> AsyncIterator[Daemon]:
+    """Raises DaemonError."""
+    if not has_socket(home):
+        raise DaemonError("Codex's daemon is not running")
+    from websockets.asyncio.client import unix_connect
+
+    with _as_daemon_error():
+        socket = await unix_connect(
+            # The link's own path may be too long for a socket address.
+            os.path.realpath(home / SOCKET),
+            compression=None,
+            open_timeout=CALL_LIMIT_S,
+            close_timeout=CLOSE_LIMIT_S,
+            ping_interval=None,
+            max_size=MAX_MESSAGE_BYTES,
+        )
+    try:
+        daemon = Daemon(socket, on_notice)
+        await daemon.greet()
+        yield daemon
+    finally:
+        await socket.close()
+
+
+@contextmanager
+def _as_daemon_error() -> Iterator[None]:
+    from websockets.exceptions import WebSocketException
+
+    try:
+        yield
+    except TimeoutError:
+        raise DaemonError(f"Codex's daemon did not answer within {CALL_LIMIT_S:g} s") from None
+    except (OSError, WebSocketException) as error:
+        raise DaemonError(f"Codex's daemon cannot be reached ({type(error).__name__})") from error
