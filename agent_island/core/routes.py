@@ -6,13 +6,16 @@ from agent_island.core.session import Provider, Session, State, Tier
 
 # Python has none on Windows, where Claude Code's inbox also wants a token that is not ours to read.
 HAS_UNIX_SOCKETS = sys.platform != "win32"
+COMPACTING_WOULD_ABORT = "Codex would abort its running turn for that; wait, or cancel it first"
+MID_TURN = (State.WORKING, State.NEEDS_INPUT)
 
 
 def why_no_compact(session: Session) -> str | None:
     if cause := _out_of_reach(session):
         return cause
     if session.provider is Provider.CODEX:
-        return _off_daemon(session, "type /compact there")
+        running = COMPACTING_WOULD_ABORT if session.state in MID_TURN else None
+        return _off_daemon(session, "type /compact there") or running
     if session.tier is Tier.AUTOMATION:
         return "it is an automated run, with no prompt to type /compact at"
     return None
@@ -21,7 +24,7 @@ def why_no_compact(session: Session) -> str | None:
 def why_no_cancel(session: Session) -> str | None:
     if cause := _out_of_reach(session):
         return cause
-    if session.state not in (State.WORKING, State.NEEDS_INPUT):
+    if session.state not in MID_TURN:
         return "it has no turn running"
     if session.provider is Provider.CODEX:
         return _off_daemon(session, "press Esc there")
@@ -38,7 +41,9 @@ def why_no_message(session: Session) -> str | None:
     if cause := _out_of_reach(session):
         return cause
     if session.provider is Provider.CODEX:
-        return None
+        # Only the daemon can be told to take up a queue that an interrupt has paused.
+        paused = session.state is State.IDLE and not (HAS_UNIX_SOCKETS and session.on_daemon)
+        return "Codex takes no message after an interrupt; open it and type" if paused else None
     if not HAS_UNIX_SOCKETS:
         return "Claude Code takes no messages from other programs on Windows; open it and type"
     if not (session.process and session.process.inbox):

@@ -1,0 +1,1 @@
+"""Acting on a running session. No success is reported before the client has recorded it."""

@@ -1,0 +1,144 @@
+"""Interrupting a session's turn, and compacting its context."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+from agent_island.agents import codex_daemon
+from agent_island.agents.claude_statuses import Statuses
+from agent_island.control.witness import Witness, look_until
+from agent_island.core import events as ev
+from agent_island.core import routes
+from agent_island.core.errors import IslandError
+from agent_island.core.outcome import Outcome
+from agent_island.core.previews import preview
+from agent_island.core.session import Provider, Session
+from agent_island.core.verdict import Activity
+from agent_island.desktop import jump, system
+from agent_island.formats.fields import tables, text
+
+CANCEL_LIMIT_S = 8.0
+COMPACT_LIMIT_S = 600.0  # The model reads the whole context and writes a summary
+COMPACT_COMMAND = "/compact"
+_ENDED_MEANWHILE = "its turn has ended meanwhile"
+
+
+async def cancel(session: Session) -> Outcome:
+    """No process is killed, so a command that the turn has started may run on."""
+    try:
+        _require(routes.why_no_cancel(session))
+        witness = Witness(session)
+        if session.provider is Provider.CODEX:
+            await _interrupt_codex(session)
+        else:
+            await asyncio.to_thread(_interrupt_claude, session)
+        if not await look_until(lambda: _has_stopped(session, witness), CANCEL_LIMIT_S):
+            raise IslandError(f"it did not stop within {CANCEL_LIMIT_S:g} s; open it and press Esc")
+    except IslandError as error:
+        return Outcome(False, f"{session.name} was not cancelled: {error}")
+    return Outcome(True, f"Cancelled the turn of {session.name}")
+
+
+async def compact(session: Session, copy: Callable[[str], bool] | None = None) -> Outcome:
+    """Claude Code offers no way, so its session is opened with the command on the clipboard.
+
+    A window passes its own clipboard as `copy`, which needs no helper program.
+    """
+    try:
+        _require(routes.why_no_compact(session))
+        if session.provider is Provider.CLAUDE:
+            return await _hand_over(session, copy)
+        await _compact_codex(session)
+    except IslandError as error:
+        return Outcome(False, f"{session.name} was not compacted: {error}")
+    return Outcome(True, f"Compacted {session.name}")
+
+
+def _require(obstacle: str | None) -> None:
+    if obstacle:
+        raise IslandError(obstacle)
+
+
+async def _interrupt_codex(session: Session) -> None:
+    thread_id = session.session_id
+    async with codex_daemon.connect(Path(session.home or "")) as daemon:
+        page = await daemon.call(
+            "thread/turns/list", threadId=thread_id, limit=1, itemsView="notLoaded"
+        )
+        running = [turn for turn in tables(page.get("data")) if turn.get("status") == "inProgress"]
+        if not running:
+            raise IslandError(_ENDED_MEANWHILE)
+        await daemon.call("turn/interrupt", threadId=thread_id, turnId=text(running[0].get("id")))
+
+
+def _interrupt_claude(session: Session) -> None:
+    # Our snapshot may be old, and Esc would refuse a prompt or close a menu that has opened since.
+    match _claude_activity(session):
+        case Activity.IDLE:
+            raise IslandError(_ENDED_MEANWHILE)
+        case Activity.WAITING | None:
+            raise IslandError("it shows a prompt or a menu, or has quit; open it and look")
+    pressed = jump.press_escape(session)
+    if not pressed.done:
+        raise IslandError(pressed.message)
+
+
+def _claude_activity(session: Session) -> Activity | None:
+    statuses = Statuses(str(Path(session.home or "", "sessions")))
+    statuses.refresh(now=0.0)
+    running = statuses.by_session.get(session.session_id)
+    status = running.file.status if running and running.live else None
+    return status.activity if status else None
+
+
+def _has_stopped(session: Session, witness: Witness) -> bool | None:
+    # Esc before the reply's first byte writes nothing, and only Claude's status file changes.
+    rests = session.provider is Provider.CLAUDE and _claude_activity(session) is Activity.IDLE
+    for event in witness.new_events():
+        match event:
+            case ev.Interrupted():
+                return True
+            case ev.TurnEnded(pending_tasks=0) | ev.TurnFailed() | ev.Replied(final=True):
+                raise IslandError(_ENDED_MEANWHILE)
+    return rests or None
+
+
+async def _compact_codex(session: Session) -> None:
+    witness = Witness(session)
+    async with codex_daemon.connect(Path(session.home or "")) as daemon:
+        if (await daemon.status_of(session.session_id)).get("type") == "active":
+            raise IslandError(routes.COMPACTING_WOULD_ABORT)
+        await daemon.call("thread/compact/start", threadId=session.session_id)
+
+    def look() -> bool | None:
+        if not codex_daemon.has_socket(Path(session.home or "")):
+            raise IslandError("Codex's daemon stopped; open it and type /compact")
+        return _has_compacted(witness)
+
+    if not await look_until(look, COMPACT_LIMIT_S):
+        raise IslandError(f"Codex is not done after {COMPACT_LIMIT_S:g} s; open it and look")
+
+
+def _has_compacted(witness: Witness) -> bool | None:
+    for event in witness.new_events():
+        match event:
+            case ev.Measured(compacted=True):
+                return True
+            case ev.TurnFailed():
+                raise IslandError(f"Codex failed ({preview(event.text)}); try again")
+            case ev.Interrupted() | ev.TurnEnded():
+                raise IslandError("Codex stopped before it was done; try again")
+    return None
+
+
+async def _hand_over(session: Session, copy: Callable[[str], bool] | None) -> Outcome:
+    if copy:
+        copied = copy(COMPACT_COMMAND)
+    else:
+        copied = await asyncio.to_thread(system.current().copy, COMPACT_COMMAND)
+    opened = await asyncio.to_thread(jump.go_to, session)
+    step = f"paste the {COMPACT_COMMAND} on your clipboard" if copied else f"type {COMPACT_COMMAND}"
+    if opened.done:
+        return Outcome(True, f"Opened {session.name}: to compact it, {step} and press Enter")
+    message = f"To compact {session.name}, go to it and {step}. {opened.message}"
+    return Outcome(False, message, opened.command)
