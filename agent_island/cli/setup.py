@@ -1,0 +1,42 @@
+"""`setup`: show the changes to the clients' files, ask, and make them."""
+
+from argparse import ArgumentParser, Namespace
+
+from agent_island.cli.output import say
+from agent_island.core.errors import IslandError
+from agent_island.integrations import installer
+from agent_island.store.places import Places
+from agent_island.store.settings import load_settings
+
+
+def declare_setup(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--warden", action="store_true", help="also register the MCP server with both clients"
+    )
+    parser.add_argument("--remove", action="store_true", help="undo all that setup has added")
+    parser.add_argument("--yes", action="store_true", help="make the changes without asking")
+
+
+def run_setup(args: Namespace) -> None:
+    places = Places.from_environment()
+    plan = installer.plan(places, load_settings(places), warden=args.warden, remove=args.remove)
+    problems = list(plan.problems)
+    if plan.preview:
+        say(f"{plan.preview}\n")
+    if plan.changes and (args.yes or _agreed()):
+        for outcome in installer.apply(plan):
+            (say if outcome.done else problems.append)(outcome.message)
+    elif plan.changes:
+        say("Nothing was changed.")
+    elif not problems:
+        say("Nothing to remove." if args.remove else "Nothing to change.")
+    if problems:
+        raise IslandError(". ".join(problems))
+
+
+def _agreed() -> bool:
+    try:
+        return input("Go ahead? [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        say("")
+        raise IslandError("nothing was changed, for want of an answer; add --yes") from None

@@ -1,0 +1,1 @@
+"""What the clients are told about this app, and what they call."""

@@ -1,0 +1,101 @@
+"""Editing a client's own settings file, in the style in which it was saved."""
+
+import json
+import re
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from agent_island.core.errors import IslandError
+from agent_island.disk.files import open_shared
+from agent_island.formats.fields import Record
+
+MAX_FILE_BYTES = 64 * 2**20
+# tomlkit keeps comments and layout, at some seconds a megabyte.
+MAX_TOML_BYTES = 2**20
+INDENT = "  "
+
+Edit = Callable[[Record], None]
+
+
+def read(path: Path) -> bytes | None:
+    """None if there is no such file. Raises IslandError."""
+    limit = MAX_TOML_BYTES if _is_toml(path) else MAX_FILE_BYTES
+    try:
+        with open_shared(path) as file:
+            data = file.read(limit + 1)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise IslandError(f"it cannot be read: {error.strerror}") from error
+    if len(data) > limit:
+        raise IslandError(f"it is larger than {limit // 2**20} MiB")
+    return data
+
+
+def parsed(path: Path, data: bytes | None, edit: Edit | None = None) -> Record:
+    """What the bytes of such a file hold, after the edit. Raises IslandError."""
+    try:
+        text = _text(data)
+        if _is_toml(path):
+            settings = tomllib.loads(text)
+        else:
+            settings = json.loads(text.strip() or "{}", object_pairs_hook=_without_repeats)
+    except UnicodeDecodeError:
+        raise IslandError("it is not saved as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        kind = "TOML" if _is_toml(path) else "JSON"
+        raise IslandError(f"it is not valid {kind}: {error}") from None
+    if not isinstance(settings, dict):
+        raise IslandError("it holds no JSON object")
+    if edit:
+        edit(settings)
+    return settings
+
+
+def edited(path: Path, data: bytes | None, edit: Edit) -> bytes:
+    """The new bytes, with no byte order mark, which Codex's parser rejects. Raises IslandError."""
+    wanted = parsed(path, data, edit)
+    text = _text(data)
+    newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
+    text = text.replace(newline, "\n")
+    try:
+        text = _edited_toml(text, edit) if _is_toml(path) else _json_like(text, wanted)
+        # A lone surrogate, which Claude Code writes, turns back into its JSON escape.
+        new = text.replace("\n", newline).encode("utf-8", "backslashreplace")
+        if parsed(path, new) == wanted:
+            return new
+    except (ValueError, RecursionError, IslandError):
+        pass
+    raise IslandError("it cannot be rewritten without changing something else in it")
+
+
+def _is_toml(path: Path) -> bool:
+    return ".toml" in path.suffixes
+
+
+def _text(data: bytes | None) -> str:
+    return (data or b"").decode("utf-8-sig")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
+    if len(merged := dict(pairs)) < len(pairs):
+        raise ValueError("an object has the same key twice")
+    return merged
+
+
+def _edited_toml(text: str, edit: Edit) -> str:
+    document = tomlkit.loads(text)
+    edit(document)
+    return document.as_string()
+
+
+def _json_like(old: str, settings: Record) -> str:
+    indent = re.search(r"\n([ \t]+)\S", old)
+    text = json.dumps(
+        settings, indent=indent[1] if indent else INDENT, ensure_ascii=False, allow_nan=False
+    )
+    return text + "\n" if old.endswith("\n") or not indent else text

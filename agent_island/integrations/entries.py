@@ -1,0 +1,132 @@
+"""The entries that `setup` keeps in the clients' files: Codex's hook, and the MCP server."""
+
+import os
+import re
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from agent_island.agents.hook_spool import EVENT
+from agent_island.core.errors import IslandError
+from agent_island.core.session import Provider
+from agent_island.desktop.programs import own_command
+from agent_island.formats.fields import Record, table, text
+from agent_island.store.places import APP_NAME
+
+HOOK_LIMIT_S = 5  # Codex's own default would hold a prompt back for ten minutes
+SERVER_TABLES = {Provider.CODEX: "mcp_servers", Provider.CLAUDE: "mcpServers"}
+# What decides where our files are. Codex passes none of these on to a server.
+PLACE_VARIABLES = ("AGENT_ISLAND_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME")
+_OUR_HOOK = re.compile(r"""(?i)agent[-_ ]island(?:\.exe)?['"]? +hook\s*\Z""")
+
+_C = TypeVar("_C", list[Any], Record)
+
+
+@dataclass(frozen=True, slots=True)
+class HookEntry:
+    path: Path
+    title = "the approval hook"
+
+    def add(self, settings: Record) -> None:
+        groups = _section(_section(settings, "hooks", {}), EVENT, [])
+        ours = self.find(settings)
+        for handler in ours.values():
+            handler["command"] = hook_line()
+        if not ours:
+            # At the end, because Codex remembers its trust in each hook by position.
+            handler = {"type": "command", "command": hook_line(), "timeout": HOOK_LIMIT_S}
+            groups.append({"hooks": [handler]})
+
+    def remove(self, settings: Record) -> None:
+        for group, position in reversed(self.find(settings)):
+            groups = settings["hooks"][EVENT]
+            del groups[group]["hooks"][position]
+            if not groups[group]["hooks"]:
+                del groups[group]
+        _drop_if_empty(table(settings.get("hooks")), EVENT)
+        _drop_if_empty(settings, "hooks")
+
+    def find(self, settings: Record) -> dict[tuple[int, int], Record]:
+        """Our handlers, from any installation, by their group's place and their own."""
+        return {
+            (group, position): handler
+            for group, entry in _numbered(table(settings.get("hooks")).get(EVENT))
+            for position, handler in _numbered(entry.get("hooks"))
+            if _OUR_HOOK.search(text(handler.get("command")) or "")
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class ServerEntry:
+    path: Path
+    provider: Provider
+    title = "the Warden's MCP server"
+
+    def add(self, settings: Record) -> None:
+        """What the person has added to the entry stays."""
+        servers = _section(settings, SERVER_TABLES[self.provider], {})
+        command, *arguments = own_command("mcp")
+        fields: Record = {"type": "stdio"} if self.provider is Provider.CLAUDE else {}
+        fields |= {"command": command, "args": arguments}
+        variables = _place_variables()
+        if APP_NAME not in servers:
+            servers[APP_NAME] = fields | {"env": variables} if variables else fields
+            return
+        server = _section(servers, APP_NAME, {})
+        server.update(fields)
+        for name in table(server.get("env")).keys() & PLACE_VARIABLES - variables.keys():
+            del server["env"][name]
+        if variables:
+            _section(server, "env", {}).update(variables)
+
+    def remove(self, settings: Record) -> None:
+        table(settings.get(SERVER_TABLES[self.provider])).pop(APP_NAME, None)
+        _drop_if_empty(settings, SERVER_TABLES[self.provider])
+
+    def find(self, settings: Record) -> Record:
+        return table(table(settings.get(SERVER_TABLES[self.provider])).get(APP_NAME))
+
+
+Entry = HookEntry | ServerEntry
+
+
+def hook_line() -> str:
+    """The command, for the shell in which Codex runs its hooks."""
+    program, *arguments = own_command("hook")
+    if sys.platform == "win32":
+        return windows_line(program, arguments)
+    # Codex's daemon keeps the environment of whichever terminal happened to start it.
+    variables = [f"{name}={value}" for name, value in _place_variables().items()]
+    return shlex.join([*(["env", *variables] if variables else []), program, *arguments])
+
+
+def windows_line(program: str, arguments: list[str]) -> str:
+    """The shell may be cmd or PowerShell, and the latter takes a quoted program for a string."""
+    # https://github.com/openai/codex/issues/46454
+    start = program if re.fullmatch(r"[\w:\\.~-]+", program) else f'cmd /d /c call "{program}"'
+    return " ".join([start, *arguments])
+
+
+def _place_variables() -> dict[str, str]:
+    given = {name: os.environ[name] for name in PLACE_VARIABLES if os.environ.get(name)}
+    return {name: os.path.abspath(os.path.expanduser(value)) for name, value in given.items()}
+
+
+def _section(holder: Record, key: str, empty: _C) -> _C:
+    if key not in holder:
+        holder[key] = empty
+    section: _C = holder[key]
+    if not isinstance(section, type(empty)):
+        raise IslandError(f"its '{key}' is not a {'list' if empty == [] else 'table of settings'}")
+    return section
+
+
+def _drop_if_empty(holder: Record, key: str) -> None:
+    if holder.get(key) in ({}, []):
+        del holder[key]
+
+
+def _numbered(items: object) -> list[tuple[int, Record]]:
+    return list(enumerate(map(table, items))) if isinstance(items, list) else []

@@ -1,0 +1,79 @@
+"""What `doctor` says of the entries that `setup` keeps."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from agent_island.agents.homes import watched_homes
+from agent_island.agents.hook_spool import spool_folder, spooled
+from agent_island.core import routes, wording
+from agent_island.core.errors import IslandError
+from agent_island.core.outcome import Check
+from agent_island.core.settings import Settings
+from agent_island.formats.fields import Record, table
+from agent_island.integrations.client_files import parsed, read
+from agent_island.integrations.entries import Entry, HookEntry
+from agent_island.integrations.installer import TRUST_STEP, entries, why_skipped
+from agent_island.store.places import Places
+
+
+def checks(places: Places, settings: Settings) -> list[Check]:
+    """Blocks."""
+    found = [
+        _check(entry, wording.CLIENTS[provider], places)
+        for provider, root in watched_homes(places, settings)
+        if not why_skipped(provider, Path(root), places)
+        for entry in entries(provider, Path(root))
+    ]
+    if not routes.HAS_UNIX_SOCKETS:
+        detail = "on Windows only Codex takes messages and nudges, and no turn can be cancelled"
+        found.append(Check("Messages", None, detail))
+    return found
+
+
+def _check(entry: Entry, client: str, places: Places) -> Check:
+    is_hook = isinstance(entry, HookEntry)
+    name = f"{client} hook" if is_hook else f"{client} MCP server"
+    remedy = f"Run `agent-island setup{'' if is_hook else ' --warden'}`."
+    try:
+        data = read(entry.path)
+        settings = parsed(entry.path, data)
+        current = parsed(entry.path, data, entry.add) == settings
+    except IslandError as error:
+        return Check(name, False, f"{entry.path.name}: {error}", "Mend the file.")
+    if not entry.find(settings) and is_hook:
+        detail = "not set up, so approvals outside Codex's daemon do not ring"
+        return Check(name, None if routes.HAS_UNIX_SOCKETS else False, detail, remedy)
+    if not entry.find(settings):
+        return Check(name, None, "not set up, so its agents cannot use the Warden", remedy)
+    if not current:
+        return Check(name, False, "set up for another installation or state folder", remedy)
+    if not isinstance(entry, HookEntry):
+        return Check(name, True, "set up")
+    if not _is_trusted(entry, settings):
+        return Check(name, False, "set up, but not trusted or switched off in Codex", TRUST_STEP)
+    return Check(name, True, f"set up and trusted; {_last_run(places)}")
+
+
+def _is_trusted(entry: HookEntry, settings: Record) -> bool:
+    """Codex also compares a hash of the hook, in a way that it does not publish."""
+    config = entry.path.with_name("config.toml")
+    keys = tuple(
+        f"{path}:permission_request:{group}:{position}"
+        for group, position in entry.find(settings)
+        for path in (entry.path, entry.path.parent.resolve() / entry.path.name)
+    )
+    with suppress(IslandError):
+        states = table(table(parsed(config, read(config)).get("hooks")).get("state"))
+        ours = (table(state) for key, state in states.items() if key.endswith(keys))
+        return any(state.get("trusted_hash") and state.get("enabled", True) for state in ours)
+    return False
+
+
+def _last_run(places: Places) -> str:
+    folder = spool_folder(places)
+    with suppress(IndexError, OSError):
+        at = os.path.getmtime(folder / spooled(folder)[-1])
+        return f"its last request was {wording.age(at, time.time())} ago"
+    return "it has seen no request yet"
