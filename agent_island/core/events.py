@@ -20,6 +20,7 @@ class Header:
     front_end: str | None = None
     version: str | None = None
     announces_process: bool = False  # This release leaves a sign in its home while it runs
+    guessed: bool = False  # From the file's name alone
     inherits_history: bool = False
     first_own_ordinal: int | None = None
 

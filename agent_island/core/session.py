@@ -103,6 +103,7 @@ class Process:
 
     pid: int
     started_at: float | None
+    opened_at: float | None = None  # When it began, by its own account
     tmux_pane: str | None = None  # `session:@window.%pane`, as Claude's status file gives it
     inbox: str | None = None  # The socket on which Claude takes messages
     job_id: str | None = None  # Set for `claude --bg`

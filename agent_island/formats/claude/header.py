@@ -11,6 +11,12 @@ def is_headless(entrypoint: str | None) -> bool:
     return bool(entrypoint and (entrypoint.startswith("sdk-") or entrypoint in MACHINE_ENTRYPOINTS))
 
 
+def tier_of(entrypoint: str | None) -> tuple[Tier, str]:
+    if is_headless(entrypoint):
+        return Tier.AUTOMATION, f'entrypoint "{entrypoint}"'
+    return Tier.INTERACTIVE, "no machine marker at its start"
+
+
 def header(record: Record, session_id: str) -> Header | None:
     """There is no header line, but each line of the conversation repeats these fields."""
     if record.get("type") not in ("user", "assistant", "system", "attachment"):
@@ -21,10 +27,8 @@ def header(record: Record, session_id: str) -> Header | None:
         tier, evidence, parent_id = Tier.SUBAGENT, "isSidechain", owner
     elif team and record.get("agentName") not in (None, "team-lead"):
         tier, evidence = Tier.SUBAGENT, "teamName"
-    elif is_headless(entrypoint):
-        tier, evidence = Tier.AUTOMATION, f'entrypoint "{entrypoint}"'
     else:
-        tier, evidence = Tier.INTERACTIVE, "no machine marker on its first line"
+        tier, evidence = tier_of(entrypoint)
     return Header(
         session_id,
         tier,

@@ -4,19 +4,22 @@ from collections.abc import Iterable
 
 from agent_island.core import events as ev
 from agent_island.core.previews import clip
+from agent_island.core.session import Tier
 from agent_island.formats.claude.assistant import assistant_events
 from agent_island.formats.claude.header import header as header
 from agent_island.formats.claude.user import settled_tasks, user_events
 from agent_island.formats.fields import Record, moment, table, text, whole
 
 SKIPPED_PREFIXES: tuple[bytes, ...] = (b'{"type":"api-request', b'{"type":"file-history-')
-LASTING_MARKS: tuple[bytes, ...] = (
+LASTING_MARKS = (
     b'-title"',
     b'"async_launched"',
     b"<task-notification>",
     b"teammate",
-    b'"turnOrigin":"human"',
+    b'"turnOrigin"',
+    b'"turn_duration"',
 )
+SPAWN_MARKS: tuple[bytes, ...] = (b'"Agent"', b'"Task"')
 
 UNEVENTFUL = (
     *("agent-", "api-request", "atis-latch", "call-started", "cost-state", "declined-call"),
@@ -26,10 +29,14 @@ UNEVENTFUL = (
 PENDING_COUNTS = ("pendingBackgroundAgentCount", "pendingWorkflowCount")
 
 
+def lasting_marks(header: ev.Header) -> tuple[bytes, ...]:
+    return LASTING_MARKS
+
+
 def read(record: Record, header: ev.Header) -> ev.Reading | None:
     kind = text(record.get("type")) or ""
     # The oldest releases write a subagent's lines into its parent's file.
-    inline = record.get("isSidechain") is True and header.parent_id is None
+    inline = record.get("isSidechain") is True and header.tier is not Tier.SUBAGENT
     events = () if inline else _events(kind, record)
     if events is None:
         return None

@@ -1,0 +1,30 @@
+"""The homes to watch, and the one place that registers each client's kind of home."""
+
+import os
+from collections.abc import Callable
+
+from agent_island.agents.claude_home import ClaudeHome
+from agent_island.agents.codex_home import CodexHome
+from agent_island.agents.home import Home
+from agent_island.core.session import Provider
+from agent_island.core.settings import Settings
+from agent_island.store.places import Places
+
+HOMES: dict[Provider, Callable[[str], Home]] = {
+    Provider.CODEX: CodexHome,
+    Provider.CLAUDE: ClaudeHome,
+}
+
+
+def watched_homes(places: Places, settings: Settings) -> list[tuple[Provider, str]]:
+    """Each client's own home, then its extra ones. It touches no disk: a home may hang."""
+    wanted = {
+        Provider.CODEX: (places.codex_home, *settings.extra_codex_homes),
+        Provider.CLAUDE: (places.claude_home, *settings.extra_claude_homes),
+    }
+    found = (
+        (provider, os.path.normpath(places.config_file.parent / os.path.expanduser(root)))
+        for provider, roots in wanted.items()
+        for root in roots
+    )
+    return list(dict.fromkeys(found))

@@ -1,0 +1,133 @@
+"""The digest of a transcript of any size, from its head and its tail.
+
+The tail is read backwards. Every line counts until the last turn and the last usage are covered.
+Further back, only marked lines are parsed: titles, background tasks and the last hour's subagents.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import IO
+
+from agent_island.core import events as ev
+from agent_island.core.digest import RATE_WINDOW_S, Digest, fold
+from agent_island.core.session import Origin
+from agent_island.core.turn import Phase, Turn
+from agent_island.disk.lines import Line, backward, forward
+from agent_island.watch.decoder import Decoder
+
+KIB, MIB = 2**10, 2**20
+WHOLE_FILE_BYTES = 64 * KIB
+HEAD_BYTES = MIB
+HEADER_SEARCH_BYTES = 64 * MIB
+TURN_BYTES = 8 * MIB  # Parsed in search of the last turn's start
+LONG_LINE_BYTES = MIB  # The most that one line takes of that budget
+TAIL_SEARCH_BYTES = 128 * MIB  # Passed over in that search
+LAST_HOUR_BYTES = 32 * MIB
+LASTING_BYTES = 2 * MIB
+CLOCK_STEP_BYTES = 64 * KIB
+
+
+@dataclass(slots=True)
+class _Stretch:
+    start: int  # How far back it reaches
+    readings: list[ev.Reading] = field(default_factory=list)  # The newest first
+    oldest_at: float | None = None
+
+    def add(self, reading: ev.Reading) -> None:
+        self.readings.append(reading)
+        self.oldest_at = reading.at or self.oldest_at
+
+
+def read_cold(file: IO[bytes], size: int, decoder: Decoder, now: float) -> tuple[Digest, int]:
+    """The digest, and the offset of the first byte that is not in it."""
+    digest, head_end = _head(file, size, decoder)
+    floor = max(head_end, size - TAIL_SEARCH_BYTES)
+    newest = next(backward(file, size, floor, max_bytes=0), None) if size > floor else None
+    if newest is None:
+        return digest, floor
+    lines = (
+        line
+        for line in backward(file, newest.end, floor)
+        if line.start > floor or floor == head_end
+    )
+    turn = _last_turn(lines, newest.end, decoder, digest)
+    if turn.start > head_end:
+        earlier = _earlier(lines, turn, decoder, digest.header, now)
+        digest = _bridge(_folded(digest, earlier), marked=digest.turn.marked)
+        if earlier.start > head_end and not _is_before_last_hour(earlier, now):
+            digest = replace(digest, spawns_unknown_before=earlier.oldest_at or now)
+    return _folded(digest, turn), newest.end
+
+
+def _head(file: IO[bytes], size: int, decoder: Decoder) -> tuple[Digest, int]:
+    digest, end = decoder.blank(), 0
+    for line in forward(file, 0, min(size, HEADER_SEARCH_BYTES)):
+        digest, end = decoder.add(digest, line), line.end
+        has_begun = not digest.header.guessed or digest.turn.active_at
+        if size > WHOLE_FILE_BYTES and (digest.first_prompt or (has_begun and end > HEAD_BYTES)):
+            break
+    return digest, end
+
+
+def _last_turn(lines: Iterator[Line], end: int, decoder: Decoder, head: Digest) -> _Stretch:
+    stretch, spent, prompts, measured = _Stretch(end), 0, 0, False
+    for line in lines:
+        stretch.start = line.start
+        record = decoder.record(line)
+        if record is None or (reading := decoder.reading(record, head.header)) is None:
+            continue
+        stretch.add(reading)
+        at_start = False
+        for event in reading.events:
+            measured |= isinstance(event, ev.Measured)
+            prompts += isinstance(event, ev.Prompted)
+            if isinstance(event, ev.TurnStarted):
+                at_start = event.origin is not Origin.CONTINUATION
+                break
+            # Where no start is marked, the prompt before the last one is surely outside its turn.
+            at_start = isinstance(event, ev.Prompted) and prompts > 1 and not head.turn.marked
+        spent += min(line.end - line.start, LONG_LINE_BYTES)
+        if (at_start and measured) or spent > TURN_BYTES:
+            break
+    return stretch
+
+
+def _earlier(
+    lines: Iterator[Line], turn: _Stretch, decoder: Decoder, header: ev.Header, now: float
+) -> _Stretch:
+    reader = decoder.reader
+    stretch, clock_at = _Stretch(turn.start, oldest_at=turn.oldest_at), turn.start
+    lasting = reader.lasting_marks(header)
+    marks = (*lasting, *reader.SPAWN_MARKS)
+    for line in lines:
+        covered = _is_before_last_hour(stretch, now)
+        budget = LAST_HOUR_BYTES if not covered else LASTING_BYTES if lasting else 0
+        if turn.start - line.end >= budget:
+            break
+        stretch.start = line.start
+        marked = line.data is not None and any(mark in line.data for mark in marks)
+        if not (marked or (not covered and clock_at - line.start > CLOCK_STEP_BYTES)):
+            continue
+        record = decoder.record(line)
+        if record is not None and (reading := decoder.reading(record, header)):
+            stretch.add(reading if marked else replace(reading, events=()))
+            clock_at = line.start if reading.at else clock_at
+    return stretch
+
+
+def _is_before_last_hour(stretch: _Stretch, now: float) -> bool:
+    return stretch.oldest_at is not None and stretch.oldest_at < now - RATE_WINDOW_S
+
+
+def _folded(digest: Digest, stretch: _Stretch) -> Digest:
+    for reading in reversed(stretch.readings):
+        digest = fold(digest, reading)
+    return digest
+
+
+def _bridge(digest: Digest, *, marked: bool) -> Digest:
+    """Drop what the unread lines may have outdated. The tail may begin inside a marked turn."""
+    old = digest.turn
+    phase = Phase.OPEN if marked else Phase.IDLE
+    turn = Turn(phase, marked=marked, model_asked=True, tasks=old.tasks, has_team=old.has_team)
+    return replace(digest, turn=turn, context=ev.Measured(None), limits=(), in_copy=False)

@@ -1,0 +1,123 @@
+"""When each file of a home is looked at. File events only bring a look forward."""
+
+import time
+from collections.abc import Collection, Iterator
+
+from agent_island.core.session import Tier
+from agent_island.core.turn import Phase
+from agent_island.core.wording import DAY_S
+from agent_island.watch.follower import WRITE_DELAY_S, Follower
+from agent_island.watch.ledger import Ledger, Report
+
+FAST_S = 0.25
+SLOW_S = 1.0
+LONGEST_RESCAN_S = 25.0
+RESCAN_SHARE = 1 / 2_000  # Of a core, so a small home is rescanned more often
+SEARCH_SHARE = 1 / 50
+SEARCH_DELAY_S = 0.2  # A client announces a session just before it makes the transcript
+SCAN_SLICE_S = 0.02
+RESTING_S = 300.0  # Then a subagent or automation is left to events and rescans
+START_SLACK_S = 1.0
+
+
+class Poller:
+    def __init__(self, ledger: Ledger, started_at: float) -> None:
+        self._ledger = ledger
+        self._news_since = started_at - START_SLACK_S  # In a new file, anything older is history
+        self._fast: list[str] = []
+        self._behind: set[str] = set()
+        self._fast_at = self._slow_at = 0.0
+        self._scan_at = time.monotonic() + SLOW_S
+        self._scan: Iterator[list[str]] | None = None
+        self._scan_began = self._scan_cost_s = 0.0
+        self._sought = ledger.missing()
+        self._search_at: float | None = None
+        self._search_cost_s = 0.0
+
+    def rescan_soon(self) -> None:
+        self._scan_at = 0.0
+
+    def step(self, hinted: Collection[str], *, has_events: bool) -> Report:
+        ledger, tick, now = self._ledger, time.monotonic(), time.time()
+        fast, slow = tick >= self._fast_at, tick >= self._slow_at
+        paths = {*hinted, *self._behind}
+        if slow:
+            self._slow_at = tick + SLOW_S
+            paths.update(self._sort_followers(now))
+        if fast or slow:
+            self._fast_at = tick + FAST_S
+            paths.update(self._fast)
+        if slow or (fast and not has_events):
+            paths.update(ledger.finder.scan_hot(now - DAY_S, now))
+        paths.update(self._rescan(tick, now))
+        paths.update(self._search(tick))
+        self._read(paths, now)
+        # After the transcripts, so that a status is never older than the records beside it.
+        if fast or slow or ledger.has_news:
+            self._sought -= ledger.refresh_home(now)
+        report = ledger.report()
+        if (slow or report) and self._search_at is None and ledger.missing() - self._sought:
+            self._search_at = tick + max(SEARCH_DELAY_S, self._search_cost_s / SEARCH_SHARE)
+        return report
+
+    def pause_s(self, *, has_events: bool) -> float:
+        if self._behind or self._scan:
+            return 0.0
+        busy = self._fast or not has_events or self._ledger.home.announced()
+        due = min(self._fast_at if busy else self._slow_at, self._search_at or self._slow_at)
+        return max(due - time.monotonic(), 0.0)
+
+    def _read(self, paths: set[str], now: float) -> None:
+        self._behind = set()
+        news_since = self._news_since = min(self._news_since, now)
+        for path in paths:
+            follower = self._ledger.read(path, now, news_since)
+            if follower and follower.behind and follower.stamp:
+                self._behind.add(path)
+
+    def _sort_followers(self, now: float) -> list[str]:
+        """Choose the files for the fast poll. Returns those for the slow one."""
+        self._fast, slow = [], []
+        for path, follower in self._ledger.followers.items():
+            sighting = self._ledger.sightings.get(follower.digest.header.session_id)
+            closed = bool(sighting and sighting.surroundings.live is False)
+            pace = _pace(follower, closed, now)
+            if pace:
+                (self._fast if pace == FAST_S else slow).append(path)
+        return slow
+
+    def _rescan(self, tick: float, now: float) -> Iterator[str]:
+        if self._scan is None and tick >= self._scan_at:
+            self._scan = self._ledger.finder.scan(now - DAY_S)
+            # Whatever this scan finds was not there when the last one began.
+            self._news_since = max(self._news_since, self._scan_began - WRITE_DELAY_S)
+            self._scan_began, self._scan_cost_s = now, 0.0
+        if self._scan is None:
+            return
+        for news in self._scan:
+            yield from news
+            if time.monotonic() - tick > SCAN_SLICE_S:
+                self._scan_cost_s += time.monotonic() - tick
+                return
+        self._scan, cost_s = None, self._scan_cost_s + time.monotonic() - tick
+        self._scan_at = tick + min(max(cost_s / RESCAN_SHARE, SLOW_S), LONGEST_RESCAN_S)
+        self._ledger.evict(now - DAY_S)
+
+    def _search(self, tick: float) -> list[str]:
+        if self._search_at is None or tick < self._search_at:
+            return []
+        missing = self._ledger.missing()
+        wanted, self._sought, self._search_at = missing - self._sought, missing, None
+        found = list(self._ledger.finder.find(wanted.__contains__)) if wanted else []
+        self._search_cost_s = time.monotonic() - tick
+        return found
+
+
+def _pace(follower: Follower, closed: bool, now: float) -> float | None:
+    digest = follower.digest
+    resting = now - follower.changed_at > RESTING_S
+    if digest.header.tier is Tier.INTERACTIVE or digest.typed_at:
+        return SLOW_S if closed and resting else FAST_S
+    if digest.turn.phase is Phase.OPEN and not closed:
+        return SLOW_S if resting else FAST_S
+    return None if resting else SLOW_S
