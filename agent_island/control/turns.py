@@ -1,7 +1,7 @@
 """Interrupting a session's turn, and compacting its context."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from agent_island.agents import codex_daemon
@@ -39,15 +39,17 @@ async def cancel(session: Session) -> Outcome:
     return Outcome(True, f"Cancelled the turn of {session.name}")
 
 
-async def compact(session: Session, copy: Callable[[str], bool] | None = None) -> Outcome:
+async def compact(
+    session: Session, others: Sequence[Session] = (), copy: Callable[[str], bool] | None = None
+) -> Outcome:
     """Claude Code offers no way, so its session is opened with the command on the clipboard.
 
-    A window passes its own clipboard as `copy`, which needs no helper program.
+    `others` are all sessions, as for a jump. A window passes its own clipboard as `copy`.
     """
     try:
         _require(routes.why_no_compact(session))
         if session.provider is Provider.CLAUDE:
-            return await _hand_over(session, copy)
+            return await _hand_over(session, others, copy)
         await _compact_codex(session)
     except IslandError as error:
         return Outcome(False, f"{session.name} was not compacted: {error}")
@@ -131,12 +133,14 @@ def _has_compacted(witness: Witness) -> bool | None:
     return None
 
 
-async def _hand_over(session: Session, copy: Callable[[str], bool] | None) -> Outcome:
+async def _hand_over(
+    session: Session, others: Sequence[Session], copy: Callable[[str], bool] | None
+) -> Outcome:
     if copy:
         copied = copy(COMPACT_COMMAND)
     else:
         copied = await asyncio.to_thread(system.current().copy, COMPACT_COMMAND)
-    opened = await asyncio.to_thread(jump.go_to, session)
+    opened = await asyncio.to_thread(jump.go_to, session, others)
     step = f"paste the {COMPACT_COMMAND} on your clipboard" if copied else f"type {COMPACT_COMMAND}"
     if opened.done:
         return Outcome(True, f"Opened {session.name}: to compact it, {step} and press Enter")

@@ -17,8 +17,8 @@ from agent_island.store.places import APP_NAME
 
 HOOK_LIMIT_S = 5  # Codex's own default would hold a prompt back for ten minutes
 SERVER_TABLES = {Provider.CODEX: "mcp_servers", Provider.CLAUDE: "mcpServers"}
-# What decides where our files are. Codex passes none of these on to a server.
-PLACE_VARIABLES = ("AGENT_ISLAND_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME")
+# What decides where our state is. Codex passes neither on to a server.
+PLACE_VARIABLES = ("AGENT_ISLAND_HOME", "XDG_STATE_HOME")
 _OUR_HOOK = re.compile(r"""(?i)agent[-_ ]island(?:\.exe)?['"]? +hook\s*\Z""")
 
 _C = TypeVar("_C", list[Any], Record)

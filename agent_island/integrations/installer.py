@@ -45,7 +45,8 @@ class Plan:
 
 def plan(places: Places, settings: Settings, *, warden: bool = False, remove: bool = False) -> Plan:
     """Writes nothing. Removal covers the hook and the server alike."""
-    changes, problems, notes = [], [], []
+    changes: list[Change] = []
+    problems, notes = [], []
     for provider, root in watched_homes(places, settings):
         wanted = [
             entry

@@ -115,8 +115,8 @@ class Codex(Client):
             self.configure(mcp_servers=servers)
         terminal = self.open_terminal(*arguments)
         if trust_hooks:
-            terminal.wait_for("Hooks need review")
-            terminal.press("Down", "Enter")
+            terminal.choose("\u203a 1. Review hooks", "2")
+            terminal.choose("\u203a 2. Trust all", "Enter")
         terminal.wait_for("GPT-6.2-Sol default")
         return terminal
 
