@@ -81,8 +81,3 @@ def _flat(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
     except RecursionError:
         return "[nested too deeply to show]"
-
-
-def tagged(words: str, tag: str) -> str:
-    """What stands in the first `<tag>`, up to its end or that of the text."""
-    return words.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()

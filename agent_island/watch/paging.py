@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
+from agent_island.core.errors import IslandError
 from agent_island.core.page import LABELS, Entry, Kind, Page, stub_text
 from agent_island.core.previews import clip, preview
 from agent_island.core.session import Provider, Session, Tier
@@ -56,6 +57,17 @@ def read_newer(session: Session, after: str, max_records: int) -> Page:
         end = last.end if last else start
         has_newer = next(transcript.newer(end), None) is not None
         return Page(entries, after if start else None, transcript.cursor(end), has_newer)
+
+
+def read_text(session: Session, seq: int) -> str:
+    """The whole text of a record that was on a page."""
+    with open_history(session) as transcript:
+        start = next((line.end for line in transcript.older(seq)), 0)
+        for line in islice(transcript.newer(start), 1):
+            for entry in _read(line, _display(session, transcript))[0]:
+                if entry.seq == seq:
+                    return entry.text
+    raise IslandError("That record is no longer in the transcript; open the session again")
 
 
 def readable_lines(session: Session, max_lines: int) -> tuple[list[str], bool]:

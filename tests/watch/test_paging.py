@@ -11,7 +11,7 @@ from agent_island.core.errors import IslandError
 from agent_island.core.page import Page
 from agent_island.core.session import Provider
 from agent_island.watch import paging, transcript
-from agent_island.watch.paging import read_newer, read_older, read_page, readable_lines
+from agent_island.watch.paging import read_newer, read_older, read_page, read_text, readable_lines
 from agent_island.watch.transcript import StaleCursorError
 from tests.support.paging import (
     append,
@@ -186,6 +186,15 @@ def test_following_waits_for_the_end_of_a_half_written_line(path):
     append(path, b'"message": {"content": "Done"}}\n')
 
     assert texts(read_newer(session, page.after, 50).entries) == ["Done"]
+
+
+def test_any_record_can_be_read_again_by_its_seq(path):
+    blocks = [{"type": "text", "text": words} for words in ("b", "c")]
+    session = session_of(path, prompt("a"), claude("assistant", blocks), reply("d"))
+
+    assert [read_text(session, entry.seq) for entry in entries(session)] == list("abcd")
+    with pytest.raises(IslandError, match="no longer"):
+        read_text(session, 7)
 
 
 def fork(home, base_id=BASE_ID):

@@ -9,8 +9,8 @@ from agent_island.formats.passages import (
     call,
     content_text,
     said,
-    tagged,
 )
+from agent_island.formats.prompts import tagged
 
 _MESSAGE_ORIGINS = ("peer", "scheduled", "task_notification")
 _PEER_LEAD = "Another Claude session sent a message:\n"
@@ -85,11 +85,11 @@ def _tagged_input(words: str) -> list[Passage] | None:
         return [Passage(Kind.NOTICE, "Interrupted")]
     if words.startswith(("<command-name>", "<command-message>")):
         name = tagged(words, "command-name") or tagged(words, "command-message")
-        return said(Kind.COMMAND, f"{name} {tagged(words, 'command-args')}")
+        return said(Kind.COMMAND, f"{name or ''} {tagged(words, 'command-args') or ''}")
     if words.startswith("<bash-input>"):
-        return said(Kind.COMMAND, f"! {tagged(words, 'bash-input')}")
+        return said(Kind.COMMAND, f"! {tagged(words, 'bash-input') or ''}")
     if words.startswith(tuple(f"<{tag}>" for tag in _OUTPUT_TAGS)):
-        return said(Kind.TOOL_RESULT, "\n".join(tagged(words, tag) for tag in _OUTPUT_TAGS))
+        return said(Kind.TOOL_RESULT, "\n".join(tagged(words, tag) or "" for tag in _OUTPUT_TAGS))
     if words.startswith("<task-notification>"):
         parts = (tagged(words, tag) for tag in ("summary", "result", "system-reminder"))
         return said(Kind.MESSAGE, "\n".join(filter(None, parts)) or words)

@@ -9,13 +9,14 @@ import re
 import shlex
 
 from agent_island.core.page import Kind
+from agent_island.formats.codex.calls import call_text
 from agent_island.formats.fields import Record, table, tables, text, whole
-from agent_island.formats.passages import TURN_START, Passage, call, content_text, said, tagged
+from agent_island.formats.passages import TURN_START, Passage, call, content_text, said
+from agent_island.formats.prompts import tagged
 from agent_island.formats.records import parse
 
 _INJECTED = ("<user_instructions>", "<environment_context>", "# AGENTS.md instructions")
 _UUID = re.compile(r"[0-9a-fA-F-]{36}")
-_COMMAND_IN_SCRIPT = re.compile(r'exec_command\(\{\s?"?cmd"?:\s?("(?:[^"\\]++|\\.){0,2000}+")')
 _SHELL_FLAGS = (["-c"], ["-lc"], ["-Command"])
 
 
@@ -92,7 +93,7 @@ def _model_item(item: Record) -> list[Passage]:
         case "function_call":
             return [call(item.get("name"), _arguments(item.get("arguments")))]
         case "custom_tool_call":
-            return [call(item.get("name"), _script(item.get("input")))]
+            return [call(item.get("name"), _script(item))]
         case "local_shell_call" | "web_search_call" as kind:
             return [call(kind.removesuffix("_call"), _arguments(item.get("action")))]
         case "function_call_output" if item.get("name") == "goal_objective":
@@ -115,7 +116,7 @@ def _unannounced(words: str) -> list[Passage]:
     if not words.startswith("<user_shell_command>"):
         return []
     return [
-        Passage(Kind.COMMAND, f"! {tagged(words, 'command')}"),
+        Passage(Kind.COMMAND, f"! {tagged(words, 'command') or ''}"),
         *said(Kind.TOOL_RESULT, tagged(words, "result")),
     ]
 
@@ -143,11 +144,12 @@ def _arguments(arguments: object) -> object:
     return fields | {"command": words[2] if is_script else shlex.join(words)}
 
 
-def _script(script: object) -> object:
+def _script(item: Record) -> object:
     """Current models wrap a command in JavaScript, so the command itself is put first."""
-    literal = _COMMAND_IN_SCRIPT.search(script) if isinstance(script, str) else None
-    fields = _embedded(f'{{"cmd":{literal[1]}}}') if literal else None
-    return fields | {"script": script} if fields else script
+    script = text(item.get("input"))
+    command = call_text(item) if item.get("name") == "exec" else None
+    is_wrapped = script and command and not script.startswith(command)
+    return {"cmd": command, "script": script} if is_wrapped else script
 
 
 def _output(output: object) -> str:
