@@ -23,7 +23,7 @@ from agent_island.watch.transcript import Transcript, open_history
 MAX_PAGE_RECORDS = 200
 MAX_RECORDS_PER_LINE = 40  # A page never splits a line, so the rest of one are joined
 # A page ends with the line that takes it past any of these.
-MAX_PAGE_TEXT_CHARS = 10 * 2**20
+MAX_PAGE_TEXT_CHARS = 10_000_000
 MAX_PAGE_READ_BYTES = 32 * 2**20
 MAX_READ_LINES = 20_000
 MAX_OPENER_READ_BYTES = 16 * 2**20

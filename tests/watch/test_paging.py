@@ -100,7 +100,7 @@ def test_a_line_too_large_to_parse_is_a_stub_with_its_size(path):
 def test_large_records_shorten_the_page_instead_of_being_omitted(path):
     found = pages(session_of(path, *[tool_result("x" * MIB)] * 16))
 
-    assert [len(page.entries) for page in found] == [5, 11]
+    assert [len(page.entries) for page in found] == [6, 10]
 
 
 def test_a_flood_of_lines_with_nothing_to_show_is_crossed_a_page_at_a_time(path):
