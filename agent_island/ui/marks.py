@@ -26,6 +26,7 @@ class Mark(Enum):
     CLOSED = Tone.DIM, "M5 8h6"
     UNREACHABLE = Tone.DIM, f"{_RING}M3.8 12.2l8.4-8.4"
     MUTED = Tone.DIM, "M2 6.2h2.2L7.5 3.4v9.2L4.2 9.8H2zM10.8 6.3l3.4 3.4M14.2 6.3l-3.4 3.4"
+    MORE = Tone.DIM, "M3 7.6v.8M8 7.6v.8M13 7.6v.8"
     FOLDED = Tone.DIM, "M6.5 4.5L10 8l-3.5 3.5"
     UNFOLDED = Tone.DIM, "M4.5 6.5L8 10l3.5-3.5"
     WARNING = (

@@ -12,13 +12,13 @@ from shiboken6 import isValid
 from agent_island.core.errors import IslandError
 from agent_island.core.outcome import Outcome
 from agent_island.ui.theme import GRID, Type, font
-from agent_island.ui.widgets import STRETCH, Label, button, column, row
+from agent_island.ui.widgets import STRETCH, Label, button, column, restyle, row
 
 FAILED = "That did not work"
 
 # The loop holds tasks weakly, and nothing else holds a window that has no parent.
 _running: set[asyncio.Task[None]] = set()
-_open: set[QDialog] = set()
+_open: set[QWidget] = set()
 
 
 def start(
@@ -62,11 +62,22 @@ def sentence(message: str) -> str:
     return f"{text}." if text[-1:].isalpha() else text
 
 
+def copy(text: str) -> None:
+    QGuiApplication.clipboard().setText(text)
+
+
 def present(window: QWidget) -> None:
     window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
     window.show()
     window.raise_()
     window.activateWindow()
+
+
+def retire(window: QWidget) -> None:
+    """Delete a window once the event that it may be handling is over."""
+    _open.add(window)
+    window.destroyed.connect(lambda: _open.discard(window))
+    window.deleteLater()
 
 
 class Notice(QDialog):
@@ -82,28 +93,34 @@ class Notice(QDialog):
         self.message = Label(sentence(message), wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.body = column(Label(title, Type.TITLE, wrap=True), self.message, gap=3)
-        main = button("Close", self.reject, "quiet" if command else "primary")
-        self.buttons = row(STRETCH, main)
+        self._close = button("Close", self.reject, "primary")
+        self._close.setDefault(True)
+        self.buttons = row(STRETCH, self._close)
+        self.setLayout(column(self.body, self.buttons, gap=5, margin=6))
         if command:
             self.body.addWidget(code_box(command, "Command", lines=3))
-            main = button("Copy command", lambda: self._copy(command), "primary")
-            self.buttons.addWidget(main)
-        self.setLayout(column(self.body, self.buttons, gap=5, margin=6))
-        main.setDefault(True)
+            self.offer("Copy command", lambda: copy(command))
 
-    def present(self) -> None:
+    def offer(self, text: str, action: Callable[[], object]) -> None:
+        """Add the main button, which also closes the notice."""
+        restyle(self._close, "role", "quiet")
+        main = button(text, self.accept, "primary")
+        self.buttons.addWidget(main)
+        main.setDefault(True)
+        self.accepted.connect(action)
+
+    def present(self, *, take_keyboard: bool = True) -> None:
         _open.add(self)
         self.finished.connect(self._forget)
         self.resize(self.width(), self.heightForWidth(self.width()))
-        present(self)
-
-    def _copy(self, command: str) -> None:
-        QGuiApplication.clipboard().setText(command)
-        self.accept()
+        if take_keyboard:
+            present(self)
+        else:
+            self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
+            self.show()
 
     def _forget(self) -> None:
-        self.deleteLater()
-        self.destroyed.connect(lambda: _open.discard(self))
+        retire(self)
 
 
 def code_box(text: str, name: str, *, lines: int) -> QPlainTextEdit:

@@ -1,6 +1,7 @@
 """The small parts that every window is made of. All of them show text as plain text."""
 
 import html
+import re
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QPushButton,
+    QScrollArea,
     QToolTip,
     QVBoxLayout,
     QWidget,
@@ -21,6 +23,7 @@ from PySide6.QtWidgets import (
 from agent_island.ui.theme import GRID, Tone, Type, font
 
 STRETCH = None
+_UNBROKEN = re.compile(r"[^\s/-]{32}(?=\S)")
 
 Item = QWidget | QLayout | int | None  # A number is a gap, in grid steps
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -52,10 +55,14 @@ class Label(QLabel):
     ) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(wrap)
         self.setText(text)
         self.setFont(font(kind))
-        self.setWordWrap(wrap)
         self.setProperty("tone", tone.value)
+
+    def setText(self, text: str, /) -> None:
+        # A label wraps only between words, and would clip a long hash.
+        super().setText(_UNBROKEN.sub("\\g<0>\u200b", text) if self.wordWrap() else text)
 
     def set_tone(self, tone: Tone) -> None:
         restyle(self, "tone", tone.value)
@@ -90,6 +97,7 @@ def caption(text: str = "") -> Label:
 def chip(text: str = "", tone: Tone = Tone.DIM) -> Label:
     label = Label(text, Type.SMALL, tone)
     label.setProperty("role", "chip")
+    label.setIndent(0)
     return label
 
 
@@ -112,7 +120,7 @@ def button(
 
 
 def panel(
-    role: Literal["sidebar", "card", "accent", "warning", "error"], layout: QLayout
+    role: Literal["sidebar", "strip", "card", "accent", "warning", "error"], layout: QLayout
 ) -> QFrame:
     frame = QFrame()
     frame.setProperty("role", role)
@@ -125,6 +133,14 @@ def line() -> QFrame:
     frame.setProperty("role", "line")
     frame.setFixedHeight(1)
     return frame
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
 
 
 def row(*items: Item, gap: int = 2, margin: int | tuple[int, int] = 0) -> QHBoxLayout:

@@ -1,0 +1,54 @@
+"""`agent-island setup` with buttons: show the change, ask, and make it."""
+
+import asyncio
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
+
+from agent_island.integrations import installer
+from agent_island.ui.intents import Intents
+from agent_island.ui.tasks import Notice, code_box, sentence, start
+from agent_island.ui.theme import Tone, Type
+from agent_island.ui.widgets import Label, button, column, row
+
+TITLE = "Ring for Codex's approvals"
+PITCH = "When Codex runs without its daemon, only a hook can tell that it waits for one."
+
+
+class HookOffer(QFrame):
+    applied = Signal()
+
+    def __init__(self, intents: Intents) -> None:
+        super().__init__()
+        self.setProperty("role", "accent")
+        self._intents = intents
+        self._plan: installer.Plan | None = None
+        self.text = Label(kind=Type.SMALL, tone=Tone.DIM, wrap=True)
+        self.button = button("Set up…", self._ask)
+        texts = column(Label(TITLE, Type.STRONG), self.text, gap=1)
+        parts = row(texts, self.button, margin=(4, 3))
+        parts.setStretchFactor(texts, 1)
+        self.setLayout(parts)
+        self.hide()
+
+    async def look(self) -> None:
+        places, settings = self._intents.service.places, self._intents.snapshot.settings
+        self._plan = plan = await asyncio.to_thread(installer.plan, places, settings)
+        self.text.setText("\n".join([PITCH, *plan.problems]))
+        self.button.setVisible(bool(plan.changes))
+        self.setVisible(bool(plan.changes or plan.problems))
+
+    def _ask(self) -> None:
+        if not (plan := self._plan):
+            return
+        undo = "The file is backed up first, and `agent-island setup --remove` undoes this."
+        question = Notice("Add the hook?", undo, parent=self)
+        question.body.addWidget(code_box(plan.preview, "The change", lines=12))
+        question.offer("Add the hook", lambda: start(self._apply(plan), self))
+        question.present()
+
+    async def _apply(self, plan: installer.Plan) -> None:
+        outcomes = await asyncio.to_thread(installer.apply, plan)
+        self.text.setText("\n".join(sentence(outcome.message) for outcome in outcomes))
+        self.button.setVisible(not all(outcome.done for outcome in outcomes))
+        self.applied.emit()

@@ -1,0 +1,56 @@
+"""What a person can ask for from any window or menu, passed on to the service."""
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from agent_island.core.errors import IslandError
+from agent_island.core.session import Reason
+from agent_island.core.snapshot import Snapshot
+from agent_island.service.service import Service
+from agent_island.store.resources import resource
+from agent_island.ui.tasks import Notice, report, start
+
+
+class Intents(QObject):
+    sessions_wanted = Signal()
+    settings_wanted = Signal()
+    warden_wanted = Signal()
+    checks_wanted = Signal()
+    test_alarm_wanted = Signal()
+
+    def __init__(self, service: Service) -> None:
+        super().__init__()
+        self.service = service
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.service.engine.snapshot
+
+    def open(self, session_id: str, parent: QWidget | None = None) -> None:
+        async def go() -> None:
+            report(await self.service.open(session_id), "Could not go to the session", parent)
+
+        start(go(), parent)
+
+    def change(self, key: str, value: object, parent: QWidget | None = None) -> bool:
+        try:
+            self.service.set_setting(key, value)
+        except IslandError as error:
+            Notice("The setting was not changed", str(error), parent=parent).present()
+            return False
+        return True
+
+    def include(self, key: str, *items: str, parent: QWidget | None = None) -> None:
+        """Add to a setting that is a list."""
+        self.change(key, list(dict.fromkeys([*self.snapshot.settings.get(key), *items])), parent)
+
+    def exclude(self, key: str, *items: str, parent: QWidget | None = None) -> None:
+        kept = [item for item in self.snapshot.settings.get(key) if item not in items]
+        self.change(key, kept, parent)
+
+    def chime(self, reason: Reason) -> None:
+        if (settings := self.snapshot.settings).sound:
+            self.service.desktop.play(resource(f"{reason}.wav"), settings.volume / 100)
+
+    def quit(self) -> None:
+        self.service.stopped.set()

@@ -1,0 +1,67 @@
+"""Runs Qt and asyncio as one loop, until the service is told to stop."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, closing
+
+import qasync
+from PySide6.QtCore import QEvent, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from agent_island.desktop import system
+from agent_island.desktop.native import APP_TITLE
+from agent_island.service.service import Service
+from agent_island.store.places import APP_NAME
+from agent_island.store.resources import resource
+from agent_island.ui import theme
+from agent_island.ui.mishaps import Mishaps
+from agent_island.ui.preflight import usable_platform
+from agent_island.ui.shell import Shell
+
+Start = Callable[[], AbstractAsyncContextManager[Service]]
+
+
+class Application(QApplication):
+    quit_wanted = Signal()
+
+    def event(self, event: QEvent) -> bool:
+        """Qt's own way to quit, as at log-out, would stop the loop before the clean-up."""
+        if event.type() != QEvent.Type.Quit:
+            return super().event(event)
+        self.quit_wanted.emit()
+        return True
+
+
+def run(start: Start, *, show_sessions: bool = False) -> None:
+    system.current().prepare_app()
+    platform = usable_platform()
+    app = Application([APP_NAME, *(("-platform", platform) if platform else ())])
+    app.setApplicationName(APP_TITLE)
+    app.setDesktopFileName(APP_NAME)
+    app.setWindowIcon(QIcon(str(resource("icon.svg"))))
+    app.setQuitOnLastWindowClosed(False)
+    app.setQuitLockEnabled(False)
+    theme.follow_system(app)
+    with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
+        runner.run(_show(app, start, show_sessions))
+
+
+async def _show(app: Application, start: Start, show_sessions: bool) -> None:
+    async with start() as service:
+        app.quit_wanted.connect(service.stopped.set)
+        _stop_on_signals(service.stopped.set)
+        with closing(Mishaps(service.places.log_dir)), closing(Shell(service)) as shell:
+            shell.begin(show_sessions=show_sessions)
+            await service.stopped.wait()
+
+
+def _stop_on_signals(stop: Callable[[], None]) -> None:
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if sys.platform == "win32":
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
+        else:
+            loop.add_signal_handler(number, stop)

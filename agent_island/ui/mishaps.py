@@ -1,0 +1,58 @@
+"""An error that nothing caught is logged and shown, and the app carries on."""
+
+import asyncio
+import logging
+import sys
+import threading
+import traceback
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from agent_island.ui import words
+from agent_island.ui.tasks import Notice
+
+MAX_SHOWN_ERRORS = 5
+
+log = logging.getLogger(__name__)
+
+
+class Mishaps(QObject):
+    _happened = Signal(str)
+
+    def __init__(self, log_dir: Path) -> None:
+        super().__init__()
+        self._log_dir = log_dir
+        self._shown: set[str] = set()
+        self._loop = asyncio.get_running_loop()
+        self._former = sys.excepthook, threading.excepthook, self._loop.get_exception_handler()
+        # Queued, because the error may come from another thread, or from the middle of a paint.
+        self._happened.connect(self._show, Qt.ConnectionType.QueuedConnection)
+        sys.excepthook = lambda kind, error, trace: self._record(error)
+        threading.excepthook = lambda details: self._record(details.exc_value)
+        self._loop.set_exception_handler(self._on_loop_error)
+
+    def close(self) -> None:
+        sys.excepthook, threading.excepthook, handler = self._former
+        self._loop.set_exception_handler(handler)
+
+    def _on_loop_error(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        self._record(context.get("exception"))
+
+    def _record(self, error: BaseException | None) -> None:
+        if error is None:
+            return
+        # An error's own text may quote a transcript, so only its kind and place are kept.
+        frames = traceback.extract_tb(error.__traceback__)
+        log.error("uncaught %s\n%s", type(error).__name__, "".join(frames.format()))
+        place = f" in {Path(frames[-1].filename).name}, line {frames[-1].lineno}" if frames else ""
+        self._happened.emit(f"{type(error).__name__}{place}")
+
+    def _show(self, what: str) -> None:
+        if what in self._shown or len(self._shown) >= MAX_SHOWN_ERRORS:
+            return
+        self._shown.add(what)
+        folder = words.short_path(str(self._log_dir))
+        message = f"Your sessions are still watched. The error was {what}; the log is in {folder}"
+        Notice("Something went wrong", message).present(take_keyboard=False)

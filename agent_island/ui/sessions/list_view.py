@@ -1,0 +1,162 @@
+"""A list of sessions, painted row by row, so that its length costs little."""
+
+import time
+
+from PySide6.QtCore import QItemSelectionModel, QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from agent_island.core.session import Session
+from agent_island.ui import words
+from agent_island.ui.marks import Mark, mark_of, paint_mark
+from agent_island.ui.sessions.model import Index, RowsModel
+from agent_island.ui.sessions.rows import Heading, Row, subtitle
+from agent_island.ui.theme import GRID, MARK_SIZE, RADIUS, Tone, Type, colour, font
+
+INSET = 3 * GRID  # Between the edge of the list and a row's highlight
+PADDING = 2 * GRID
+INDENT = 4 * GRID
+MAX_INDENTS = 3
+
+
+def marks_of(row: Row) -> list[Mark]:
+    """From the right edge inwards."""
+    extras = (Mark.WARNING, row.session.warnings), (Mark.MUTED, row.muted)
+    return [mark_of(row.session), *(mark for mark, shown in extras if shown)]
+
+
+def mark_box(row_box: QRect, place: int) -> QRect:
+    left = row_box.right() + 1 - INSET - (place + 1) * (MARK_SIZE + PADDING)
+    return QRect(left, row_box.center().y() + 1 - MARK_SIZE // 2, MARK_SIZE, MARK_SIZE)
+
+
+def _text_left(row: Row, row_box: QRect) -> int:
+    return row_box.left() + INSET + PADDING + min(row.depth, MAX_INDENTS) * INDENT
+
+
+def _write(painter: QPainter, box: QRect, text: str, kind: Type, tone: Tone) -> None:
+    painter.setFont(font(kind))
+    painter.setPen(colour(tone))
+    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+    painter.drawText(box, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, fitted)
+
+
+class RowPainter(QStyledItemDelegate):
+    def __init__(self, model: RowsModel) -> None:
+        super().__init__(model)
+        self._model = model
+        self._line = QFontMetrics(font(Type.BODY)).height() + 1
+        self._sizes = {
+            Heading: QSize(0, self._line + 4 * GRID),
+            Row: QSize(0, 2 * self._line + 4 * GRID),
+        }
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return self._sizes[type(self._model.rows[index.row()])]
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        row = self._model.rows[index.row()]
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if isinstance(row, Heading):
+            box = option.rect.adjusted(INSET + PADDING, 3 * GRID, -INSET, 0)
+            _write(painter, box, row.text, Type.CAPTION, Tone.DIM)
+        else:
+            self._paint_ground(painter, option, row)
+            self._paint_row(painter, option.rect, row, time.time())
+        painter.restore()
+
+    def _paint_ground(self, painter: QPainter, option: QStyleOptionViewItem, row: Row) -> None:
+        state, flag = option.state, QStyle.StateFlag
+        painter.setPen(Qt.PenStyle.NoPen)
+        if row.unseen:
+            painter.setBrush(colour(mark_of(row.session).tone))
+            painter.drawEllipse(option.rect.left() + GRID, option.rect.center().y() - 1, 5, 5)
+        strength = 0.08 if state & flag.State_Selected else 0.04
+        lit = state & (flag.State_Selected | flag.State_MouseOver)
+        painter.setBrush(colour(Tone.TEXT, strength if lit else 0))
+        if state & flag.State_HasFocus and state & flag.State_KeyboardFocusChange:
+            painter.setPen(colour(Tone.ACCENT))
+        ground = option.rect.toRectF().adjusted(INSET + 0.5, 1.5, -INSET - 0.5, -0.5)
+        painter.drawRoundedRect(ground, RADIUS, RADIUS)
+
+    def _paint_row(self, painter: QPainter, box: QRect, row: Row, now: float) -> None:
+        marks = marks_of(row)
+        for place, mark in enumerate(marks):
+            paint_mark(painter, mark_box(box, place), mark)
+        age = words.age(row.session, now)
+        width = QFontMetrics(font(Type.SMALL)).horizontalAdvance(age) + 1
+        age_left = mark_box(box, len(marks) - 1).left() - PADDING - width
+        _write(painter, QRect(age_left, box.top(), width, box.height()), age, Type.SMALL, Tone.DIM)
+
+        left = _text_left(row, box)
+        line = QRect(left, box.top() + 2 * GRID, age_left - PADDING - left, self._line)
+        kind = Type.BODY if row.depth else Type.STRONG
+        _write(painter, line, words.title(row.session), kind, Tone.TEXT)
+        line.translate(0, self._line)
+        if row.subagents:
+            fold = Mark.UNFOLDED if row.unfolded else Mark.FOLDED
+            paint_mark(painter, QRect(left - GRID, line.top(), MARK_SIZE, line.height()), fold)
+            line.setLeft(left + MARK_SIZE - GRID // 2)
+        _write(painter, line, subtitle(row, now), Type.SMALL, Tone.DIM)
+
+
+class SessionList(QListView):
+    fold_wanted = Signal(str, bool)  # The session, and whether to show its subagents
+    entered_session = Signal(str)
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.rows = RowsModel()
+        self.setModel(self.rows)
+        self.setItemDelegate(RowPainter(self.rows))
+        self.setAccessibleName(name)
+        self.setProperty("role", "sessions")
+        self.setMouseTracking(True)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.verticalScrollBar().setSingleStep(4 * GRID)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
+
+    def show_rows(self, rows: list[Heading | Row]) -> None:
+        self.rows.set_rows(rows)
+        self.viewport().update()
+
+    def chosen(self) -> list[Session]:
+        rows = map(self.rows.row_at, sorted(self.selectedIndexes(), key=lambda index: index.row()))
+        return [row.session for row in rows if row]
+
+    def choose(self, key: str) -> None:
+        select = QItemSelectionModel.SelectionFlag.ClearAndSelect
+        self.selectionModel().setCurrentIndex(self.rows.index_of(key), select)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        row, key = self.rows.row_at(self.currentIndex()), event.key()
+        if row and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.entered_session.emit(row.key)
+        elif row and key == Qt.Key.Key_Left and row.depth and not row.unfolded:
+            self.choose(row.session.parent_id or row.key)
+        elif row and key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self.fold_wanted.emit(row.key, key == Qt.Key.Key_Right)
+        else:
+            super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if row := self._fold_at(event.position().toPoint()):
+            self.fold_wanted.emit(row.key, not row.unfolded)
+        else:
+            super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        if self._fold_at(point):
+            self.mousePressEvent(event)
+        elif row := self.rows.row_at(self.indexAt(point)):
+            self.entered_session.emit(row.key)
+
+    def _fold_at(self, point: QPoint) -> Row | None:
+        index = self.indexAt(point)
+        row, box = self.rows.row_at(index), self.visualRect(index)
+        if not (row and row.subagents and point.y() > box.center().y() - GRID):
+            return None
+        return row if point.x() < _text_left(row, box) + MARK_SIZE else None

@@ -1,0 +1,53 @@
+"""The tabs under a session's figures."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget, QTabWidget
+
+from agent_island.core.session import Provider, Session
+from agent_island.ui.intents import Intents
+from agent_island.ui.sessions.list_view import SessionList
+from agent_island.ui.sessions.rows import subagent_rows
+from agent_island.ui.sessions.transcript_tab import TranscriptTab
+from agent_island.ui.sessions.workflow_tab import WorkflowTab
+from agent_island.ui.widgets import EmptyState
+
+
+class SubagentsTab(QStackedWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.list = SessionList("Subagents")
+        self.empty = EmptyState("No subagents", "Those that this session starts are listed here.")
+        self.addWidget(self.empty)
+        self.addWidget(self.list)
+
+
+class Tabs(QTabWidget):
+    session_wanted = Signal(str)
+
+    def __init__(self, intents: Intents) -> None:
+        super().__init__()
+        self._intents = intents
+        self._session: Session | None = None
+        self.transcript, self.subagents = TranscriptTab(), SubagentsTab()
+        self.workflow = WorkflowTab(load=intents.service.workflows.runs)
+        self.addTab(self.transcript, "Transcript")
+        self.addTab(self.workflow, "Workflow")
+        self.addTab(self.subagents, "Subagents")
+        self.tabBar().setAccessibleName("Views of the session")
+        self.subagents.list.entered_session.connect(self.session_wanted)
+        self.workflow.transcript_requested.connect(self._on_agent)
+
+    def show_session(self, session: Session) -> None:
+        rows = subagent_rows(self._intents.snapshot, session.session_id)
+        self.subagents.list.show_rows(rows)
+        self.subagents.setCurrentWidget(self.subagents.list if rows else self.subagents.empty)
+        self.setTabText(self.indexOf(self.subagents), f"Subagents {len(rows) or ''}".strip())
+        if session != self._session:
+            self._session = session
+            self.setTabVisible(self.indexOf(self.workflow), session.provider is Provider.CLAUDE)
+            self.transcript.show_session(session)
+            self.workflow.show_session(session)
+
+    def _on_agent(self, agent_id: str) -> None:
+        self.session_wanted.emit(agent_id)
+        self.setCurrentWidget(self.transcript)

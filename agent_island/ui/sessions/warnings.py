@@ -1,0 +1,84 @@
+"""A session's warnings, each with the button that answers it."""
+
+from PySide6.QtWidgets import QFrame, QWidget
+
+from agent_island.core import wording
+from agent_island.core.session import Rule, Session, UsageWarning
+from agent_island.ui.intents import Intents
+from agent_island.ui.marks import Mark, StateMark
+from agent_island.ui.tasks import copy, report, sentence, start
+from agent_island.ui.theme import GRID, MARK_SIZE, Tone, Type
+from agent_island.ui.widgets import Label, button, column, row, tooltip
+
+_BUTTONS = {
+    Rule.NO_AUTOCOMPACT_CAP: "Copy command",
+    Rule.CONTEXT_TOKENS: "Compact it",
+    Rule.SUBAGENTS_PER_HOUR: "Cancel its turn",
+}
+
+
+class WarningRow(QWidget):
+    def __init__(self, intents: Intents, rule: Rule) -> None:
+        super().__init__()
+        self._service, self._rule = intents.service, rule
+        self._session_id = ""
+        self._warning: UsageWarning | None = None
+        self._busy: set[str] = set()
+        self._news: str | None = None
+        self.text, self.note = Label(wrap=True), Label(kind=Type.SMALL, tone=Tone.DIM, wrap=True)
+        self.button = button(_BUTTONS[rule], self._on_click, scale="small")
+        self.note.setContentsMargins(MARK_SIZE + 2 * GRID, 0, 0, GRID)
+        parts = row(StateMark(Mark.WARNING, "Warning"), self.text, self.button)
+        parts.setStretchFactor(self.text, 1)
+        self.setLayout(column(parts, self.note, gap=0))
+
+    def show_warning(self, session_id: str, warning: UsageWarning | None) -> None:
+        if session_id != self._session_id or not warning:
+            self._news = None
+        self._session_id, self._warning = session_id, warning
+        self.setVisible(warning is not None)
+        if not warning:
+            return
+        busy, is_advice = session_id in self._busy, self._rule is Rule.NO_AUTOCOMPACT_CAP
+        why_not = f"Not possible here: {warning.why_not}" if warning.why_not else None
+        note = "Waiting for the session…" if busy else self._news or why_not
+        self.text.setText(f"{warning.text} {warning.label}." if is_advice else warning.text)
+        self.note.setText(sentence(note or ""))
+        self.note.setVisible(bool(note))
+        self.button.setEnabled(not (busy or why_not))
+        self.button.setToolTip(tooltip(warning.command))
+        self.setAccessibleName(wording.warning_text(warning))
+
+    def _on_click(self) -> None:
+        start(self._answer(self._session_id), self)
+
+    async def _answer(self, session_id: str) -> None:
+        self._busy.add(session_id)
+        self.show_warning(self._session_id, self._warning)
+        try:
+            outcome = await self._service.answer_warning(session_id, self._rule)
+            news = outcome.message if outcome.done else None
+            if self._rule is Rule.NO_AUTOCOMPACT_CAP and outcome.command:
+                copy(outcome.command)
+                news = "Copied. Run it once you have quit the session."
+            else:
+                report(outcome, "That was not done", self)
+            if session_id == self._session_id:
+                self._news = news
+        finally:
+            self._busy.discard(session_id)
+            self.show_warning(self._session_id, self._warning)
+
+
+class Warnings(QFrame):
+    def __init__(self, intents: Intents) -> None:
+        super().__init__()
+        self.setProperty("role", "warning")
+        self.rows = {rule: WarningRow(intents, rule) for rule in Rule}
+        self.setLayout(column(*self.rows.values(), margin=(3, 2)))
+
+    def show_session(self, session: Session) -> None:
+        raised = {warning.rule: warning for warning in session.warnings}
+        for rule, warning_row in self.rows.items():
+            warning_row.show_warning(session.session_id, raised.get(rule))
+        self.setVisible(bool(raised))

@@ -1,0 +1,172 @@
+"""The pages of Settings, and the words on them."""
+
+import asyncio
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtWidgets import QCheckBox
+
+from agent_island.core import wording
+from agent_island.core.session import Provider, Reason
+from agent_island.core.settings import MINUTES_A_DAY, Style
+from agent_island.ui import words
+from agent_island.ui.alarm.screens import ALL, PRIMARY
+from agent_island.ui.intents import Intents
+from agent_island.ui.settings.form import Form
+from agent_island.ui.settings.lists import ListSetting
+from agent_island.ui.tasks import start
+from agent_island.ui.widgets import button
+
+STYLES = {
+    Style.FULL_SCREEN: "Full screen",
+    Style.BANNER: "Banner",
+    Style.NOTIFICATION: "Notification",
+}
+
+
+def alarm_page(intents: Intents) -> Form:
+    def screens() -> dict[str, str]:
+        chosen = intents.snapshot.settings.screens
+        named = {s.name(): s.model() or s.name() for s in QGuiApplication.screens() if s.name()}
+        offered = {ALL: "Every screen", PRIMARY: "The main screen", **named}
+        return offered if chosen in offered else {**offered, chosen: f"{chosen} (unplugged)"}
+
+    form = Form(intents)
+    form.add(
+        "Style",
+        "Full screen waits as a banner while you type.",
+        button("Test alarm", intents.test_alarm_wanted.emit),
+        form.choice("alarm.style", lambda: {str(style): text for style, text in STYLES.items()}),
+    )
+    form.add("Screens", "", form.choice("alarm.screens", screens))
+    volume = form.percent("alarm.volume")
+    volume.setAccessibleName("Volume")
+    volume.valueChanged.connect(lambda: intents.chime(Reason.TURN_FINISHED))
+    form.on_load(lambda settings: volume.setEnabled(settings.sound))
+    form.add("Sound", "", volume, form.switch("alarm.sound"))
+    form.add(
+        "Remind me",
+        "Ring again while something still waits.",
+        *form.rule("alarm.remind_minutes", "min", range(0, MINUTES_A_DAY, 5)),
+    )
+    form.add(
+        "Alarm on subagent threads",
+        "Their requests for approval ring either way.",
+        form.switch("alarm.subagents"),
+    )
+    return form
+
+
+def quiet_page(intents: Intents) -> Form:
+    def session(item: str) -> str:
+        known = intents.snapshot.sessions.get(item)
+        return words.dotted(known.title, known.name) if known else item
+
+    form = Form(intents)
+    held = "What still waits rings when they end."
+    form.add("Quiet hours", held, *form.hours("alarm.quiet_hours"))
+    form.add(
+        "Obey Do Not Disturb",
+        "Also presentations, where the system tells of them.",
+        form.switch("alarm.obey_do_not_disturb"),
+    )
+    folders = ListSetting(form, "alarm.muted_folders", words.short_path)
+    form.add(
+        "Muted folders",
+        "Sessions in them mark the tray, and never ring.",
+        button("Add folder…", folders.choose_folder),
+        below=folders,
+    )
+    how = "To add one, right-click a session in the Sessions window."
+    form.add("Muted sessions", how, below=ListSetting(form, "alarm.muted_sessions", session))
+    form.add("Muted peers", how, below=ListSetting(form, "alarm.muted_peers"))
+    return form
+
+
+def warnings_page(intents: Intents) -> Form:
+    form = Form(intents)
+    form.add(
+        "Context above",
+        "A warning marks the session and the tray. It never rings.",
+        *form.rule("usage_warnings.context_tokens", "tokens", range(0, 10**9, 50_000)),
+    )
+    form.add(
+        "Subagents above",
+        "Counted over the last 60 minutes.",
+        *form.rule("usage_warnings.subagents_per_hour", "an hour", range(0, 10**6, 5)),
+    )
+    form.add(
+        "No cap on the context",
+        "A Claude Code session that will not compact by itself.",
+        form.switch("usage_warnings.autocompact_cap"),
+    )
+    return form
+
+
+def folders_page(intents: Intents) -> Form:
+    form, places = Form(intents), intents.service.places
+    lists = {}
+    for provider, home in (
+        (Provider.CODEX, places.codex_home),
+        (Provider.CLAUDE, places.claude_home),
+    ):
+        homes = lists[provider] = ListSetting(
+            form, f"watch.extra_{provider}_homes", words.short_path
+        )
+        form.add(
+            f"More {wording.CLIENTS[provider]} homes",
+            f"{words.short_path(str(home))} is always watched.",
+            button("Add folder…", homes.choose_folder),
+            below=homes,
+        )
+    form.add(
+        "Use file events",
+        "Switch this off for folders on a network drive, which are then only polled.",
+        form.switch("watch.file_events"),
+    )
+
+    async def offer_wsl_homes() -> None:
+        found = await asyncio.to_thread(intents.service.desktop.wsl_homes)
+        for provider, homes in lists.items():
+            homes.offer([str(path) for owner, path in found if owner is provider])
+
+    start(offer_wsl_homes(), form)
+    return form
+
+
+def general_page(intents: Intents) -> Form:
+    form, config = Form(intents), intents.service.places.config_file
+    form.add("Start at login", "", _login_switch(form))
+    form.add(
+        "LAN discovery",
+        "Find Agent Island on your other machines. Nothing is shared until you pair them.",
+        form.switch("network.lan_discovery"),
+    )
+    form.add("Port for peers", "", form.number("network.port", "", range(1_024, 65_535)))
+    form.add(
+        "Peers, and a push to your phone",
+        "They are set up in the Warden.",
+        button("Warden", intents.warden_wanted.emit),
+    )
+    form.add(
+        "Settings file",
+        words.short_path(str(config)),
+        button("Show folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(config.parent))),
+    )
+    return form
+
+
+def _login_switch(form: Form) -> QCheckBox:
+    """The system keeps this one, not the settings file."""
+    box, desktop = QCheckBox(), form.intents.service.desktop
+
+    async def settle(wanted: bool | None = None) -> None:
+        try:
+            if wanted is not None:
+                await asyncio.to_thread(desktop.set_start_at_login, wanted)
+        finally:
+            box.setChecked(await asyncio.to_thread(desktop.starts_at_login))
+
+    box.clicked.connect(lambda: start(settle(box.isChecked()), form))
+    start(settle(), form)
+    return box

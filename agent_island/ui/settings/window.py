@@ -1,0 +1,39 @@
+"""The Settings window. Each change is saved and applied at once."""
+
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QTabWidget
+
+from agent_island.ui.intents import Intents
+from agent_island.ui.settings import pages
+from agent_island.ui.theme import GRID
+from agent_island.ui.widgets import column, scrolling
+from agent_island.ui.window import AppWindow
+
+
+class SettingsWindow(AppWindow):
+    def __init__(self, intents: Intents) -> None:
+        super().__init__(intents, "Agent Island Settings")
+        self.forms = {
+            "Alarm": pages.alarm_page(intents),
+            "Quiet": pages.quiet_page(intents),
+            "Warnings": pages.warnings_page(intents),
+            "Watching": pages.folders_page(intents),
+            "General": pages.general_page(intents),
+        }
+        self.tabs = QTabWidget()
+        self.tabs.setProperty("role", "pages")
+        self.tabs.tabBar().setAccessibleName("Pages of settings")
+        for name, form in self.forms.items():
+            self.tabs.addTab(scrolling(form), name)
+        self.setLayout(column(self.tabs))
+        self.setMinimumWidth(130 * GRID)
+        self.resize(165 * GRID, 118 * GRID)
+        self.bind("Esc", self.close)
+        self._loaded: object = None
+
+    def refresh(self) -> None:
+        current = self.intents.snapshot.settings, QGuiApplication.screens()
+        if current != self._loaded:
+            self._loaded = current
+            for form in self.forms.values():
+                form.load()

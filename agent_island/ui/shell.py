@@ -1,0 +1,89 @@
+"""The tray and the alarm, and the windows, each of which is loaded and built on first use."""
+
+import asyncio
+from functools import cached_property
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
+
+from agent_island.core.snapshot import Snapshot
+from agent_island.desktop.native import APP_TITLE
+from agent_island.service.service import Service
+from agent_island.ui.alarm.presenter import AlarmPresenter
+from agent_island.ui.intents import Intents
+from agent_island.ui.tasks import present, sentence, start
+from agent_island.ui.tray import Tray
+
+TRAY_WAIT_MS = 2_000  # At login the panel may start after the app
+
+
+class Shell(QObject):
+    def __init__(self, service: Service) -> None:
+        super().__init__()
+        self._service = service
+        self._problems: tuple[str, ...] = ()
+        self.intents = Intents(service)
+        self.alarm, self.tray = AlarmPresenter(self.intents), Tray(self.intents)
+        self.intents.sessions_wanted.connect(lambda: present(self.sessions))
+        self.intents.settings_wanted.connect(lambda: present(self.settings))
+        self.intents.warden_wanted.connect(lambda: present(self.warden))
+        self.intents.checks_wanted.connect(lambda: present(self.checks))
+        self.intents.test_alarm_wanted.connect(self.alarm.test)
+        service.on_show = self.intents.sessions_wanted.emit
+        self._on_snapshot(service.engine.snapshot)
+        self._unsubscribe = service.engine.observe(self._on_snapshot)
+
+    def begin(self, *, show_sessions: bool) -> None:
+        self.tray.show()
+        if show_sessions:
+            present(self.sessions)
+        elif self._service.first_start:
+            self.intents.checks_wanted.emit()
+        else:
+            QTimer.singleShot(TRAY_WAIT_MS, self, self._stand_in_for_tray)
+
+    def close(self) -> None:
+        self._unsubscribe()
+        self._service.on_show = None
+        self.alarm.close()
+        self.tray.hide()
+        for window in QApplication.topLevelWidgets():
+            window.hide()
+
+    @cached_property
+    def sessions(self) -> QWidget:
+        from agent_island.ui.sessions.window import SessionsWindow
+
+        return SessionsWindow(self.intents)
+
+    @cached_property
+    def settings(self) -> QWidget:
+        from agent_island.ui.settings.window import SettingsWindow
+
+        return SettingsWindow(self.intents)
+
+    @cached_property
+    def warden(self) -> QWidget:
+        from agent_island.ui.warden.window import WardenWindow
+
+        return WardenWindow(self._service)
+
+    @cached_property
+    def checks(self) -> QWidget:
+        from agent_island.ui.checks.window import ChecksWindow
+
+        window = ChecksWindow(self.intents)
+        window.finished.connect(self._stand_in_for_tray)
+        return window
+
+    def _stand_in_for_tray(self) -> None:
+        if not QSystemTrayIcon.isSystemTrayAvailable():
+            self.sessions.show()
+
+    def _on_snapshot(self, snapshot: Snapshot) -> None:
+        self.alarm.show_snapshot(snapshot)
+        self.tray.show_snapshot(snapshot)
+        new = [problem for problem in snapshot.problems if problem not in self._problems]
+        self._problems = snapshot.problems
+        if new:
+            start(asyncio.to_thread(self._service.desktop.notify, APP_TITLE, sentence(new[0])))

@@ -1,0 +1,48 @@
+"""What the app's ordinary windows share: they follow the engine only while they are shown."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from agent_island.core.snapshot import Snapshot
+from agent_island.ui.intents import Intents
+
+REDRAW_MS = 120  # A flood of changes is drawn no more often than this
+
+
+class AppWindow(QWidget):
+    def __init__(self, intents: Intents, title: str) -> None:
+        super().__init__()
+        self.intents = intents
+        self.setWindowTitle(title)
+        self._unsubscribe: Callable[[], None] | None = None
+        self._redraw = QTimer(self, singleShot=True, interval=REDRAW_MS)
+        self._redraw.timeout.connect(self.refresh)
+        self.bind("Ctrl+W", self.close)
+        self.bind("Ctrl+Q", intents.quit)
+        self.bind("Ctrl+,", intents.settings_wanted.emit)
+
+    def refresh(self) -> None:
+        """Draw the engine's snapshot."""
+
+    def bind(self, keys: str, action: Callable[[], object]) -> None:
+        """Qt reads Ctrl as Command on macOS."""
+        QShortcut(QKeySequence(keys), self).activated.connect(action)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._unsubscribe = self._unsubscribe or self.intents.service.engine.observe(
+            self._on_change
+        )
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._redraw.stop()
+        if self._unsubscribe:
+            self._unsubscribe()
+            self._unsubscribe = None
+
+    def _on_change(self, snapshot: Snapshot) -> None:
+        if not self._redraw.isActive():
+            self._redraw.start()
