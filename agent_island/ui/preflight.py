@@ -29,7 +29,7 @@ def has_display() -> bool:
 
 def missing_libraries() -> str | None:
     """What keeps Qt from starting, with its remedy."""
-    if not _on_linux() or not _candidates() or usable_platform():
+    if not _candidates() or usable_platform():
         return None
     return _obstacle(_candidates()[0])
 
@@ -39,7 +39,7 @@ def usable_platform() -> str | None:
     return next((name for name in _candidates() if not _obstacle(name)), None)
 
 
-def advice(libraries: list[str]) -> str:
+def _advice(libraries: list[str]) -> str:
     if shutil.which("apt-get"):
         remedy = f"run `sudo apt-get install {' '.join(dict.fromkeys(map(_debian, libraries)))}`"
     elif shutil.which("dnf"):
@@ -84,7 +84,7 @@ def _probe(platform: str, display: str) -> str | None:
     if plugin.parent.is_dir() and not plugin.is_file():
         return f"Qt has no platform '{name}'; unset QT_QPA_PLATFORM"
     if plugin.is_file() and (lacking := _unresolved(plugin, qt / "lib" / "libQt6Widgets.so.6")):
-        return advice(lacking)
+        return _advice(lacking)
     if display and not (_x11_answers() if name == "xcb" else _wayland_answers(display)):
         cause = f"the display {_DISPLAY_VARIABLES[name]}={display!r} does not answer"
         return f"{cause}; start from your desktop, or run `agent-island serve`, which needs none"
@@ -117,7 +117,10 @@ def _x11_answers() -> bool:
     answered = threading.Event()
 
     def connect() -> None:
-        xcb = ctypes.CDLL("libxcb.so.1")
+        try:
+            xcb = ctypes.CDLL("libxcb.so.1")
+        except OSError:
+            return
         xcb.xcb_connect.restype = ctypes.c_void_p
         # The connection stays open, because a server may reset when its last client leaves.
         if not xcb.xcb_connection_has_error(ctypes.c_void_p(xcb.xcb_connect(None, None))):

@@ -82,7 +82,7 @@ class Shell(QObject):
 
     def _on_snapshot(self, snapshot: Snapshot) -> None:
         self.alarm.show_snapshot(snapshot)
-        self.tray.show_snapshot(snapshot)
+        self.tray.refresh_soon()
         new = [problem for problem in snapshot.problems if problem not in self._problems]
         self._problems = snapshot.problems
         if new:

@@ -2,12 +2,12 @@
 
 import time
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from agent_island.core.previews import one_line
 from agent_island.core.session import by_need
-from agent_island.core.snapshot import Snapshot
 from agent_island.core.wording import warning_text
 from agent_island.desktop.native import APP_TITLE
 from agent_island.ui import menus, words
@@ -17,6 +17,7 @@ from agent_island.ui.marks import REASON_MARKS
 from agent_island.ui.theme import Tone
 from agent_island.ui.tray_icon import Face, tray_icon
 
+REDRAW_MS = 200
 MAX_TIP_WARNINGS = 3
 
 
@@ -31,9 +32,16 @@ class Tray(QSystemTrayIcon):
         self.menu.aboutToShow.connect(self._fill_menu)
         self.setContextMenu(self.menu)
         self.activated.connect(self._on_activated)
+        self._redraw = QTimer(self, singleShot=True, interval=REDRAW_MS)
+        self._redraw.timeout.connect(self._draw)
+        self._draw()
 
-    def show_snapshot(self, snapshot: Snapshot) -> None:
-        now = time.time()
+    def refresh_soon(self) -> None:
+        if not self._redraw.isActive():
+            self._redraw.start()
+
+    def _draw(self) -> None:
+        snapshot, now = self._intents.snapshot, time.time()
         sessions = menus.open_sessions(snapshot, now)
         working = sum(map(words.is_working, sessions))
         warnings = [

@@ -123,8 +123,10 @@ class SessionList(QListView):
         self.viewport().update()
 
     def chosen(self) -> list[Session]:
-        rows = map(self.rows.row_at, sorted(self.selectedIndexes(), key=lambda index: index.row()))
-        return [row.session for row in rows if row]
+        spans = self.selectionModel().selection().toList()
+        numbers = sorted({n for span in spans for n in range(span.top(), span.bottom() + 1)})
+        rows = (self.rows.rows[number] for number in numbers if number >= 0)
+        return [row.session for row in rows if isinstance(row, Row)]
 
     def choose(self, key: str) -> None:
         select = QItemSelectionModel.SelectionFlag.ClearAndSelect

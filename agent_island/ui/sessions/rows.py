@@ -8,6 +8,7 @@ from agent_island.core import wording
 from agent_island.core.manners import muted_as
 from agent_island.core.roster import listed
 from agent_island.core.session import Session, Tier, by_need
+from agent_island.core.settings import Settings
 from agent_island.core.snapshot import Snapshot
 from agent_island.ui import words
 
@@ -32,7 +33,11 @@ class Row(NamedTuple):
     subagents: int = 0
     unfolded: bool = False
     unseen: bool = False  # It counts in the tray
-    muted: bool = False
+    settings: Settings = Settings()
+
+    @property
+    def muted(self) -> bool:
+        return not self.depth and muted_as(self.session, self.settings) is not None
 
 
 def children_by_parent(snapshot: Snapshot) -> dict[str, list[Session]]:
@@ -56,8 +61,7 @@ def sidebar_rows(snapshot: Snapshot, unfolded: Set[str], query: str) -> list[Hea
             rest = [] if matches else wanted
             below = [r for kin in sorted(own, key=by_need) for r in family(kin, depth + 1, rest)]
         if matches or below:
-            muted = depth == 0 and muted_as(session, snapshot.settings) is not None
-            yield Row(key, session, depth, len(own), bool(below), key in unseen, muted)
+            yield Row(key, session, depth, len(own), bool(below), key in unseen, snapshot.settings)
             yield from below
 
     orphans = [

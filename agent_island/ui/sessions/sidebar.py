@@ -57,8 +57,8 @@ class Sidebar(QFrame):
         self.setLayout(parts)
 
     def refresh(self) -> None:
-        snapshot, now = self._intents.snapshot, time.time()
-        self._unfolded &= snapshot.sessions.keys()
+        snapshot = self._intents.snapshot
+        self._unfolded = {key for key in self._unfolded if key in snapshot.sessions}
         rows = sidebar_rows(snapshot, self._unfolded, self.filter.text())
         self.list.show_rows(rows)
         self.empty.setVisible(not rows)
@@ -66,12 +66,18 @@ class Sidebar(QFrame):
             self.empty.set_text("No match", "Try a title, folder, branch, client or state.")
         else:
             self.empty.set_text("", "Sessions are listed here, those that need you first.")
+        if not self.list.selectionModel().hasSelection():
+            self.list.choose(next((row.key for row in rows if isinstance(row, Row)), ""))
+        self.show_times()
+
+    def show_times(self) -> None:
+        """Renew what changes with the clock alone."""
+        snapshot, now = self._intents.snapshot, time.time()
+        self.list.viewport().update()
         self.meters.show_limits(snapshot.limits, now)
         until = snapshot.snoozed_until
         self._snoozed.setText("" if until is None else words.snoozed(until, now))
         self._snoozed.setVisible(until is not None)
-        if not self.list.selectionModel().hasSelection():
-            self.list.choose(next((row.key for row in rows if isinstance(row, Row)), ""))
         self.choice_changed.emit()
 
     def reveal(self, session_id: str) -> None:

@@ -55,7 +55,7 @@ class SessionsWindow(AppWindow):
         self.setLayout(parts)
 
         self._ages = QTimer(self, interval=AGES_MS)
-        self._ages.timeout.connect(self.refresh)
+        self._ages.timeout.connect(self.sidebar.show_times)
         self.sidebar.choice_changed.connect(self._show_choice)
         self.detail.tabs.session_wanted.connect(self.sidebar.reveal)
         self.bind("Ctrl+F", self._start_filtering)
