@@ -3,7 +3,7 @@
 import json
 from uuid import uuid4
 
-from tests.support.clients.steps import CallMcp, Reply, Run, Spawn
+from tests.support.clients.steps import CallMcp, CallTool, Reply, Run, Spawn
 
 PATH = "/v1/messages"
 NO_SUCH_TOOL = "No such tool available"
@@ -60,6 +60,8 @@ def _tool(step):
     match step:
         case Run(command):
             return "Bash", {"command": command}
+        case CallTool(name, arguments):
+            return name, arguments
         case CallMcp(server, tool, arguments):
             return f"mcp__{server}__{tool}", arguments
         case Spawn(prompt):

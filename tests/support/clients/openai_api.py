@@ -3,7 +3,7 @@
 import json
 from uuid import uuid4
 
-from tests.support.clients.steps import CallMcp, Reply, Run, Spawn
+from tests.support.clients.steps import CallMcp, CallTool, Reply, Run, Spawn
 
 PATH = "/v1/responses"
 NO_SUCH_TOOL = "is not a function"
@@ -50,6 +50,8 @@ def _item(step):
             escalation = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
             arguments = {"cmd": command, "login": False}
             return _code("exec_command", arguments | escalation if ask else arguments)
+        case CallTool(name, arguments):
+            return _call("function_call", name=name, arguments=json.dumps(arguments))
         case CallMcp(server, tool, arguments):
             return _code(f"mcp__{server.replace('-', '_')}__{tool}", arguments)
         case Spawn(prompt):

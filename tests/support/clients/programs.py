@@ -7,9 +7,10 @@ from pathlib import Path
 
 import tomlkit
 
+from agent_island.formats.records import parse
 from tests.support.clients import anthropic_api, openai_api
 from tests.support.clients.model import Model
-from tests.support.clients.terminal import PATIENCE_S, Terminal
+from tests.support.clients.terminal import PATIENCE_S, Terminal, until
 
 DUMMY_KEY = "sk-ant-dummy-key-for-a-mock-model"
 
@@ -152,6 +153,9 @@ class Claude(Client):
         allowed = [f"--allowedTools=mcp__{allow_mcp}"] if allow_mcp else []
         terminal = self.open_terminal("--permission-mode", "manual", *allowed, *arguments)
         terminal.wait_for("? for shortcuts")
+        status_file = self.home / "sessions" / f"{terminal.process.pid}.json"
+        found = until(lambda: status_file.exists() and parse(status_file.read_bytes()))
+        terminal.session_id = found["sessionId"]
         return terminal
 
     def headless(self, prompt):

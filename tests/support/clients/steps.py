@@ -23,6 +23,14 @@ class Run:
 
 
 @dataclass(frozen=True)
+class CallTool:
+    """Call one of the client's own tools, by the client's own name for it."""
+
+    name: str
+    arguments: dict
+
+
+@dataclass(frozen=True)
 class CallMcp:
     server: str
     tool: str

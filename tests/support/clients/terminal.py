@@ -64,7 +64,7 @@ class Terminal:
         self.name = self.tmux.new_session(command, folder)
         self.pane, pid = self.show("#{pane_id} #{pane_pid}").split()
         self.process = psutil.Process(int(pid))
-        self.session_id = None  # Known after the first `ask`
+        self.session_id = None  # Codex's is known after the first `ask`
 
     def show(self, template):
         return self.tmux.run("display-message", "-p", "-t", f"{self.name}:", template)
@@ -90,7 +90,8 @@ class Terminal:
         self.client.model.script(prompt, *steps)
         self.enter(prompt)
         until(lambda: any(prompt in text for text in self.client.model.prompts), self.screen)
-        self.session_id = self.session_id or until(lambda: self.client.session_with(prompt))
+        recorded_in = until(lambda: self.client.session_with(prompt))
+        self.session_id = self.session_id or recorded_in
 
     def finish(self, prompt):
         """Run a whole turn."""
