@@ -4,6 +4,8 @@ import json
 import re
 import tomllib
 from collections.abc import Callable
+from contextlib import suppress
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +45,7 @@ def parsed(path: Path, data: bytes | None, edit: Edit | None = None) -> Record:
         if _is_toml(path):
             settings = tomllib.loads(text)
         else:
-            settings = json.loads(text.strip() or "{}", object_pairs_hook=_without_repeats)
+            settings = json.loads(text.rstrip() or "{}", object_pairs_hook=_without_repeats)
     except UnicodeDecodeError:
         raise IslandError("it is not saved as UTF-8") from None
     except (ValueError, RecursionError) as error:
@@ -62,14 +64,12 @@ def edited(path: Path, data: bytes | None, edit: Edit) -> bytes:
     text = _text(data)
     newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
     text = text.replace(newline, "\n")
-    try:
-        text = _edited_toml(text, edit) if _is_toml(path) else _json_like(text, wanted)
-        # A lone surrogate, which Claude Code writes, turns back into its JSON escape.
-        new = text.replace("\n", newline).encode("utf-8", "backslashreplace")
-        if parsed(path, new) == wanted:
-            return new
-    except (ValueError, RecursionError, IslandError):
-        pass
+    for rewrite in (_appended_toml, _edited_toml) if _is_toml(path) else (_edited_json,):
+        with suppress(ValueError, RecursionError, IslandError):
+            # A lone surrogate, which Claude Code writes, turns back into its JSON escape.
+            new = rewrite(text, edit).replace("\n", newline).encode("utf-8", "backslashreplace")
+            if parsed(path, new) == wanted:
+                return new
     raise IslandError("it cannot be rewritten without changing something else in it")
 
 
@@ -87,13 +87,26 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
     return merged
 
 
-def _edited_toml(text: str, edit: Edit) -> str:
-    document = tomlkit.loads(text)
+def _appended_toml(old: str, edit: Edit) -> str:
+    """A new table goes last, where it parts no comment from what that describes."""
+    return "\n\n".join(filter(None, (old.rstrip("\n"), _edited_toml("", edit))))
+
+
+def _edited_toml(old: str, edit: Edit) -> str:
+    document = tomlkit.loads(old)
     edit(document)
-    return document.as_string()
+    before, after = old.splitlines(True), document.as_string().splitlines(True)
+    lines = []
+    changes = SequenceMatcher(None, before, after).get_opcodes()
+    for change, start, stop, new_start, new_stop in changes:
+        if change == "delete":  # tomlkit takes the comments above the next table for this one's
+            lines += [line for line in before[start:stop] if line.lstrip().startswith("#")]
+        lines += after[new_start:new_stop]
+    return "".join(lines).rstrip("\n") + "\n"
 
 
-def _json_like(old: str, settings: Record) -> str:
+def _edited_json(old: str, edit: Edit) -> str:
+    edit(settings := json.loads(old.strip() or "{}"))
     indent = re.search(r"\n([ \t]+)\S", old)
     text = json.dumps(
         settings, indent=indent[1] if indent else INDENT, ensure_ascii=False, allow_nan=False
