@@ -1,3 +1,19 @@
-"""Agent Island."""
+"""An alarm for Codex and Claude Code sessions that rings only when you are needed.
+
+`list_sessions` and its types are the whole Python interface. Every other module is internal.
+"""
 
 __version__ = "0.1.0"
+__all__ = ["Session", "list_sessions"]
+
+TYPE_CHECKING = False  # Importing `typing` would slow the hook
+if TYPE_CHECKING:
+    from agent_island.reading import Session, list_sessions
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'agent_island' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module("agent_island.reading"), name)

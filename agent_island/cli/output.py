@@ -1,17 +1,35 @@
 """All that a command prints goes through here, so that no control character reaches a terminal."""
 
-import json
+import io
+import os
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+from agent_island.core.errors import IslandError
+from agent_island.core.fitting import fit, serialise
 from agent_island.core.previews import one_line, printable, shorten
+from agent_island.core.wire import Json
+
+if TYPE_CHECKING:
+    from agent_island.core.outcome import Outcome
 
 COLUMN_GAP = "  "
 
 
-def emit(value: object) -> None:
-    """One line of JSON, flushed at once. It is all ASCII, so it is valid in any encoding."""
-    print(json.dumps(value), flush=True)
+def prepare_streams() -> None:
+    """UTF-8 whatever the locale. A windowed program on Windows starts with no streams at all."""
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+
+
+def emit(value: Json) -> None:
+    """One line of JSON, flushed at once."""
+    sys.stdout.buffer.write(serialise(fit(value)) + b"\n")
+    sys.stdout.buffer.flush()
 
 
 def say(text: str) -> None:
@@ -27,3 +45,9 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], max_chars: int =
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     padded = (COLUMN_GAP.join(map(str.ljust, line, widths)).rstrip() for line in lines)
     say("\n".join(padded))
+
+
+def tell(outcome: "Outcome") -> None:
+    if not outcome.done:
+        raise IslandError(": ".join(filter(None, (outcome.message, outcome.command))))
+    say(outcome.message)

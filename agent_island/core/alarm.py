@@ -1,4 +1,4 @@
-"""The alarm: which waits are in it, and when it rings and clears. Times are monotonic.
+"""The alarm: which waits are in it, and when it rings and clears. Its clock never jumps.
 
 - Each wait settles briefly, so that a queued prompt withdraws it and a burst rings once.
 - It is announced once, and then rings, is held, or only marks the tray: see `manners.py`.
@@ -50,11 +50,12 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Signals:
-    """What one step of the alarm has to tell, in this order."""
+    """What one step of the alarm has to tell."""
 
     announced: tuple[Entry, ...] = ()
     rang: bool = False
     cleared: bool = False
+    acknowledged: tuple[Session, ...] = ()
 
 
 class Alarm:
@@ -65,6 +66,7 @@ class Alarm:
         self._entries: dict[str, Entry] = {}
         self._active: dict[str, Entry] = {}  # Those that can still change stage
         self._past: dict[tuple[str, str], Stage] = {}
+        self._acknowledged: list[Session] = []
         self._is_up = False
         self._quiet_until = float("-inf")
         self._attended_at = float("-inf")  # The last ring or acknowledgement
@@ -114,13 +116,12 @@ class Alarm:
         self.decisions.pop(session_id, None)
 
     def acknowledge(self, session_id: str, now: float) -> None:
-        if entry := self._active.get(session_id):
+        entry = self._entries.get(session_id)
+        if entry and entry.stage is not Stage.ACKNOWLEDGED:
+            if entry.stage is Stage.SETTLING:
+                self.decisions[session_id] = Decision(Ruling.SEEN, "you attended to it at once")
             self._move(entry, Stage.ACKNOWLEDGED)
             self._attended_at = now
-
-    def dismiss(self, now: float) -> None:
-        for session in self.waiting():
-            self.acknowledge(session.session_id, now)
 
     def lower(self) -> None:
         for entry in self._in(Stage.RINGING):
@@ -136,10 +137,7 @@ class Alarm:
         if until is not None:
             self._hold(Stage.RINGING, Stage.LOWERED)
 
-    def woke(self, slept_s: float, now: float) -> None:
-        """The machine slept, which this clock did not count."""
-        if self.snoozed_until is not None:
-            self.snoozed_until -= slept_s
+    def woke(self, now: float) -> None:
         self._quiet_until = now + CATCH_UP_S
         self._hold(Stage.RINGING, Stage.LOWERED)
 
@@ -152,7 +150,7 @@ class Alarm:
             self._attended_at = now
             for entry in self._to_remind():
                 self._move(entry, Stage.HELD)
-        settled = self._settled(now)
+        settled = self._settled(conditions, now)
         ringing = False
         for entry in [*self._in(Stage.HELD), *settled]:
             ringing |= self._judge(entry, conditions, now)
@@ -166,11 +164,17 @@ class Alarm:
         if rang:
             self.rings, self._attended_at = self.rings + 1, now
         announced = tuple(entry for entry in settled if entry.stage is not Stage.SILENT)
-        return Signals(announced, rang, cleared)
+        acknowledged, self._acknowledged = tuple(self._acknowledged), []
+        return Signals(announced, rang, cleared, acknowledged)
 
     def next_step(self, conditions: Conditions, now: float) -> float | None:
         held = now + RECHECK_HELD_S if self._in(Stage.HELD) else None
-        times = (self._settles_at(), held, self.snoozed_until, self._remind_at(conditions))
+        times = (
+            self._settles_at(conditions),
+            held,
+            self.snoozed_until,
+            self._remind_at(conditions),
+        )
         return min((at for at in times if at is not None), default=None)
 
     def _in(self, *stages: Stage) -> list[Entry]:
@@ -179,6 +183,8 @@ class Alarm:
 
     def _move(self, entry: Entry, stage: Stage) -> None:
         entry.stage = stage
+        if stage is Stage.ACKNOWLEDGED:
+            self._acknowledged.append(entry.session)
         if stage in (Stage.ACKNOWLEDGED, Stage.SILENT):
             self._active.pop(entry.session.session_id, None)
         else:
@@ -208,12 +214,13 @@ class Alarm:
         while len(self._past) > MAX_PAST_KEYS:
             del self._past[next(iter(self._past))]
 
-    def _settles_at(self) -> float | None:
+    def _settles_at(self, conditions: Conditions) -> float | None:
         times = [entry.seen_at for entry in self._in(Stage.SETTLING)]
-        return min(max(times) + SETTLE_S, min(times) + LONGEST_SETTLE_S) if times else None
+        settle_s = LONGEST_SETTLE_S if conditions.checking else SETTLE_S
+        return min(max(times) + settle_s, min(times) + LONGEST_SETTLE_S) if times else None
 
-    def _settled(self, now: float) -> list[Entry]:
-        if (at := self._settles_at()) is None or now < at:
+    def _settled(self, conditions: Conditions, now: float) -> list[Entry]:
+        if (at := self._settles_at(conditions)) is None or now < at:
             return []
         return [e for e in self._in(Stage.SETTLING) if now >= e.seen_at + SHORTEST_SETTLE_S]
 

@@ -29,6 +29,7 @@ class Conditions:
     minute_of_day: int = 0
     system_quiet: str | None = None
     looking_at: frozenset[str] = frozenset()
+    checking: bool = False  # A fresh look at the desktop is under way
     supervised: frozenset[str] = frozenset()
 
 

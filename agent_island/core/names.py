@@ -49,3 +49,12 @@ def _listed(sessions: list[Session]) -> str:
     names = [session.name for session in sessions[:MAX_CANDIDATES]]
     more = len(sessions) - len(names)
     return ", ".join(names) + (f" and {more} more" if more else "")
+
+
+def may_name(wanted: str, session_id: str) -> bool:
+    """Whether a session is worth opening to see if it is the one meant, given only its id."""
+    if len(wanted) < SUFFIX_CHARS[0]:
+        return False
+    suffix = wanted.rpartition("-")[2]
+    by_name = len(suffix) >= SUFFIX_CHARS[0] and session_id.replace("-", "").endswith(suffix)
+    return by_name or session_id.startswith(wanted)

@@ -14,6 +14,7 @@ from agent_island.core.verdict import Status, Verdict, judge, strongest
 from agent_island.core.warnings import usage_warnings
 
 STALL_S = 300.0
+DAEMON, HOOK = "daemon", "hook"
 MAX_REPORTED_SESSIONS = 1_000
 
 
@@ -171,7 +172,9 @@ class Roster:
             self.sessions[key] for key in self._descendants(session_id) if key in self.sessions
         ]
 
-        reported = self._reported.get(session_id, {}).values()
+        sources = self._reported.get(session_id, {})
+        # The hook also fires for the daemon's threads, and the daemon knows better.
+        reported = [one for name, one in sources.items() if name != HOOK or DAEMON not in sources]
         status = strongest(digest.turn, [*reported, around.status])
         verdict = judge(digest.turn, live, status, sighting.history, now)
         if tier is not Tier.SUBAGENT and live is not False:

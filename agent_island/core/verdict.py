@@ -58,9 +58,9 @@ class Verdict:
 
 
 def strongest(turn: Turn, statuses: Iterable[Status | None]) -> Status | None:
-    """Of several sources: one that waits, and one that will be withdrawn over one that will not."""
+    """Of several sources, the one that waits."""
     current = [s for s in statuses if s and not (s.lapses and (turn.active_at or 0.0) > s.since)]
-    return max(current, key=lambda s: (s.activity is Activity.WAITING, not s.lapses), default=None)
+    return max(current, key=lambda s: s.activity is Activity.WAITING, default=None)
 
 
 def judge(

@@ -1,7 +1,10 @@
 """The evidence and the decision behind a session's row. It holds no rule of its own."""
 
-from agent_island.core.manners import Decision
+from dataclasses import replace
+
+from agent_island.core.manners import Decision, Ruling, never_rings
 from agent_island.core.session import Session
+from agent_island.core.settings import Settings
 from agent_island.core.wire import Json
 
 
@@ -24,3 +27,10 @@ def explanation_lines(found: Json) -> list[tuple[str, str, str]]:
         ("Alarm", found["alarm"] or undecided),
     )
     return [(heading, part["value"].replace("_", " "), part["evidence"]) for heading, part in parts]
+
+
+def unwatched_explanation(session: Session, settings: Settings) -> Json:
+    """For a session that no running app has judged."""
+    wait = session.wait and replace(session.wait, replayed=False)
+    unheard = Decision(Ruling.SILENT, "no running app follows it")
+    return explanation(session, (never_rings(session, wait, settings) or unheard) if wait else None)

@@ -28,11 +28,15 @@ _ASKS = {
 
 
 def state_text(session: Session) -> str:
-    if not session.reachable:
+    return state_words(session.state, session.live, session.stalled, session.reachable)
+
+
+def state_words(state: State, live: bool | None, stalled: bool, reachable: bool) -> str:
+    if not reachable:
         return "Unreachable"
-    if session.live is False:
+    if live is False:
         return "Closed"
-    return "Stalled" if session.stalled else STATES[session.state]
+    return "Stalled" if stalled else STATES[state]
 
 
 def wait_text(wait: Wait, now: float) -> str | None:

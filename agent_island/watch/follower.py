@@ -25,7 +25,7 @@ class Follower:
         self.digest = decoder.blank()
         self.history = History(news_since)
         self.stamp: Stamp | None = None
-        self.changed_at = 0.0
+        self._changed_at = 0.0
         self.behind = False
         self._decoder = decoder
         self._offset: int | None = None
@@ -37,6 +37,10 @@ class Follower:
     def has_session(self) -> bool:
         return not self.digest.header.guessed or self.digest.turn.active_at is not None
 
+    @property
+    def active_at(self) -> float:
+        return max(self._changed_at, self.digest.clock or 0.0)
+
     def poll(self, now: float, news_since: float) -> bool:
         """Read a slice of what is new. Returns whether the digest changed or the file is gone."""
         found = stamp(self.path)
@@ -44,7 +48,7 @@ class Follower:
         if found is None or (found == self.stamp and not (self.behind or retry)):
             self.stamp = found
             return found is None
-        self.changed_at = now if self.stamp else found[1] / 1e9
+        self._changed_at = now if self.stamp else found[1] / 1e9
         self.stamp, self.behind, before = found, False, self.digest
         if now < self.history.before:
             self.history = replace(self.history, before=now - WRITE_DELAY_S)  # The clock went back

@@ -43,7 +43,7 @@ class Ledger:
     def survey(
         self, since: float, now: float, is_wanted: Callable[[str], bool] | None = None
     ) -> Report:
-        """The first look: what is recent, open or wanted, with its ancestors. All of it is history."""
+        """The first look: what is recent, open or wanted, and its ancestors. It is all history."""
         self.home.refresh(now)
         paths = [path for news in self.finder.scan(since) for path in news]
         paths += self.finder.find(is_wanted) if is_wanted else ()
@@ -94,7 +94,7 @@ class Ledger:
 
     def evict(self, since: float) -> None:
         """Let go of what has not changed since then, unless it is open or has a child that has."""
-        old = [follower for follower in self.followers.values() if follower.changed_at < since]
+        old = [follower for follower in self.followers.values() if follower.active_at < since]
         if not old:
             return
         kept = {*self.home.announced(), *self._parents()}

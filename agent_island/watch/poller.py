@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from agent_island.core.session import Tier
 from agent_island.core.turn import Phase
 from agent_island.core.wording import DAY_S
-from agent_island.watch.follower import WRITE_DELAY_S, Follower
+from agent_island.watch.follower import Follower
 from agent_island.watch.ledger import Ledger, Report
 
 FAST_S = 0.25
@@ -18,6 +18,7 @@ SEARCH_DELAY_S = 0.2  # A client announces a session just before it makes the tr
 SCAN_SLICE_S = 0.02
 RESTING_S = 300.0  # Then a subagent or automation is left to events and rescans
 START_SLACK_S = 1.0
+LATE_WRITE_S = 30.0  # How long after its time a record may reach the disk
 
 
 class Poller:
@@ -77,7 +78,7 @@ class Poller:
 
     def _sort_followers(self, now: float) -> list[str]:
         """Choose the files for the fast poll. Returns those for the slow one."""
-        self._fast, slow = [], []
+        self._fast, slow = [], list[str]()
         for path, follower in self._ledger.followers.items():
             sighting = self._ledger.sightings.get(follower.digest.header.session_id)
             closed = bool(sighting and sighting.surroundings.live is False)
@@ -90,7 +91,7 @@ class Poller:
         if self._scan is None and tick >= self._scan_at:
             self._scan = self._ledger.finder.scan(now - DAY_S)
             # Whatever this scan finds was not there when the last one began.
-            self._news_since = max(self._news_since, self._scan_began - WRITE_DELAY_S)
+            self._news_since = max(self._news_since, self._scan_began - LATE_WRITE_S)
             self._scan_began, self._scan_cost_s = now, 0.0
         if self._scan is None:
             return
@@ -115,7 +116,7 @@ class Poller:
 
 def _pace(follower: Follower, closed: bool, now: float) -> float | None:
     digest = follower.digest
-    resting = now - follower.changed_at > RESTING_S
+    resting = now - follower.active_at > RESTING_S
     if digest.header.tier is Tier.INTERACTIVE or digest.typed_at:
         return SLOW_S if closed and resting else FAST_S
     if digest.turn.phase is Phase.OPEN and not closed:

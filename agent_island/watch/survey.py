@@ -2,11 +2,14 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from agent_island.agents.homes import HOMES, watched_homes
-from agent_island.core.roster import Roster
-from agent_island.core.session import Session
+from agent_island.agents.hook_spool import spool_folder, spooled
+from agent_island.core.roster import DAEMON, HOOK, Roster
+from agent_island.core.session import Provider, Session, State
 from agent_island.core.settings import Settings
 from agent_island.store.places import Places
 from agent_island.watch.ledger import Ledger, Report
@@ -31,4 +34,29 @@ def survey(
         for sighting in report.seen:
             roster.see(sighting)
     roster.refresh(time.time())
+    _add_codex_requests(roster, places)
+    roster.refresh(time.time())
     return Survey(list(roster.sessions.values()), reports)
+
+
+def _add_codex_requests(roster: Roster, places: Places) -> None:
+    """An approval prompt is in no rollout. Most listings need neither source, nor its imports."""
+    working = [
+        session
+        for session in roster.sessions.values()
+        if session.provider is Provider.CODEX and session.state is State.WORKING
+    ]
+    if working and spooled(spool_folder(places)):
+        from agent_island.agents.hook_requests import read_hooks
+
+        for thread_id, status in read_hooks(places).items():
+            roster.report(thread_id, HOOK, status)
+    for home in {session.home for session in working if session.on_daemon and session.home}:
+        import asyncio
+
+        from agent_island.agents.codex_daemon import DaemonError
+        from agent_island.agents.codex_requests import read_requests
+
+        with suppress(DaemonError):
+            for thread_id, status in asyncio.run(read_requests(Path(home))).items():
+                roster.report(thread_id, DAEMON, status)

@@ -1,0 +1,1 @@
+"""What may be asked of the running app, and by whom."""

@@ -1,0 +1,40 @@
+"""Every operation, its handler, and who may call it."""
+
+from collections.abc import Awaitable, Callable
+
+from agent_island.api import sessions
+from agent_island.api.request import Caller, Request
+from agent_island.core.errors import IslandError
+from agent_island.core.wire import Json
+from agent_island.ipc.rpc import Handle, Notify
+from agent_island.service.service import Service
+
+Handler = Callable[[Service, Request], Awaitable[Json]]
+
+OPERATIONS: dict[Caller, dict[str, Handler]] = {
+    Caller.USER: {
+        "sessions": sessions.sessions,
+        "resolve": sessions.resolve,
+        "watch": sessions.watch,
+        "dismiss": sessions.dismiss,
+        "snooze": sessions.snooze,
+        "attend": sessions.attend,
+        "why": sessions.why,
+        "reload": sessions.reload,
+        "show_window": sessions.show_window,
+        "facts": sessions.facts,
+        "quit": sessions.quit_app,
+    },
+    Caller.AGENT: {},
+    Caller.PEER: {},
+}
+
+
+def handle_for(service: Service, caller: Caller, peer_id: str | None = None) -> Handle:
+    async def handle(operation: str, params: Json, notify: Notify) -> Json:
+        if (handler := OPERATIONS[caller].get(operation)) is None:
+            raise IslandError(f"no such operation is open to this {caller}; check both versions")
+        await service.ready()
+        return await handler(service, Request(params, caller, notify, peer_id))
+
+    return handle

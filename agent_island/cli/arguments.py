@@ -1,0 +1,21 @@
+"""Arguments that several commands take."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+
+from agent_island.core.durations import seconds_in
+
+NAME_HELP = "a session's name, id or id prefix"
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_name(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help=NAME_HELP)
+
+
+def duration(text: str) -> float:
+    if (seconds := seconds_in(text)) is None:
+        raise ArgumentTypeError(f"{text[:40]!r} is no length of time; write 90s, 10m, 24h or 7d")
+    return seconds

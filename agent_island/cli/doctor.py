@@ -1,0 +1,39 @@
+"""`doctor`."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from agent_island.cli.arguments import add_json
+from agent_island.cli.link import ask_if_running
+from agent_island.cli.output import emit, say
+from agent_island.core.errors import IslandError
+from agent_island.service.doctor import AppFacts, checks
+from agent_island.store.places import Places
+
+MARKS = {True: "ok", False: "FIX", None: "-"}
+
+declare_doctor = add_json
+
+
+def run_doctor(args: Namespace) -> None:
+    found = checks(Places.from_environment(), _app_facts())
+    if args.json:
+        emit({"checks": [asdict(check) for check in found]})
+        return
+    width = max(len(check.name) for check in found)
+    for check in found:
+        say(f"{MARKS[check.ok]:<3}  {check.name:<{width}}  {check.detail}")
+        if check.remedy:
+            say(f"{'':<3}  {'':<{width}}  {check.remedy}")
+
+
+def _app_facts() -> AppFacts | None:
+    try:
+        reply = ask_if_running("facts")
+    except IslandError as error:
+        return AppFacts("unknown", None, [str(error)], {})
+    return (
+        AppFacts(reply["version"], reply["has_tray"], reply["problems"], reply["skipped"])
+        if reply
+        else None
+    )

@@ -1,0 +1,36 @@
+"""The alarm's events as lines for a person."""
+
+import time
+
+from agent_island.cli.output import say
+from agent_island.core import wording
+from agent_island.core.previews import one_line
+from agent_island.core.session import Reason
+from agent_island.core.wire import Json
+
+
+class EventLines:
+    def __init__(self) -> None:
+        self._rows: dict[str, Json] = {}
+
+    def print(self, event: Json) -> None:
+        if line := self._line(event):
+            say(f"{time.strftime('%H:%M:%S')}  {one_line(line)}")
+
+    def _line(self, event: Json) -> str | None:
+        match event["event"]:
+            case "session":
+                self._rows[event["session"]["sessionId"]] = event["session"]
+            case "session_gone":
+                self._rows.pop(event["sessionId"], None)
+            case "ready":
+                return f"Watching. Sessions known so far: {len(self._rows)}"
+            case "waiting":
+                row = self._rows[event["sessionId"]]
+                title = f" ({row['title']})" if row["title"] else ""
+                return f"{wording.REASONS[Reason(event['reason'])]}: {row['name']}{title}"
+            case "alarm":
+                return "Alarm: " + ", ".join(self._rows[key]["name"] for key in event["waiting"])
+            case "cleared":
+                return "Alarm cleared"
+        return None

@@ -1,0 +1,65 @@
+"""How a command reaches the running app, or looks for itself when there is none."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from agent_island.cli.output import warn
+from agent_island.core.errors import IslandError
+from agent_island.core.names import find, may_name
+from agent_island.core.session import Session
+from agent_island.core.settings import Settings
+from agent_island.core.wire import Json
+from agent_island.core.wording import DAY_S
+from agent_island.ipc.client import NotRunningError, call
+from agent_island.store.places import Places
+from agent_island.store.settings_file import load_settings
+
+
+def ask(operation: str, **params: object) -> Json:
+    return call(Places.from_environment(), operation, params)
+
+
+def ask_if_running(operation: str, **params: object) -> Json | None:
+    try:
+        return ask(operation, **params)
+    except NotRunningError:
+        return None
+
+
+def usable_settings(places: Places) -> Settings:
+    """A broken file is named, and keeps nobody from reading their sessions."""
+    try:
+        return load_settings(places.config_file)
+    except IslandError as error:
+        warn(f"{error} (using the defaults)")
+        return Settings()
+
+
+def look(since_s: float = DAY_S, is_wanted: Callable[[str], bool] | None = None) -> list[Session]:
+    from agent_island.watch.survey import survey
+
+    places = Places.from_environment()
+    return survey(places, usable_settings(places), time.time() - since_s, is_wanted).sessions
+
+
+def find_session(name: str) -> Session:
+    return find_among(name)[0]
+
+
+def find_among(name: str) -> tuple[Session, list[Session]]:
+    """A local session of any age, and all the recent ones."""
+    try:
+        known = ask("resolve", name=name)
+    except IslandError:
+        known = None  # No app is running, or the session is older than those it follows
+    if known and known["peer"]:
+        raise IslandError(f"{known['name']} runs on {known['peer']}; run this command there")
+    wanted = known["sessionId"] if known else name
+    sessions = look()
+    try:
+        session = find(sessions, wanted)
+    except IslandError:
+        sessions = look(is_wanted=lambda session_id: may_name(wanted, session_id))
+        session = find(sessions, wanted)
+    return replace(session, name=known["name"]) if known else session, sessions

@@ -1,0 +1,113 @@
+"""`ls`."""
+
+import os
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from dataclasses import replace
+
+from agent_island.cli.arguments import add_json, duration
+from agent_island.cli.link import ask_if_running, look
+from agent_island.cli.output import emit, say, table
+from agent_island.core import wording
+from agent_island.core.previews import shorten
+from agent_island.core.roster import listed
+from agent_island.core.session import Provider, Rule, Session, State, Tier
+from agent_island.core.wire import Json, row
+from agent_island.core.wording import DAY_S, UNKNOWN
+from agent_island.formats.fields import moment
+
+MAX_TITLE_CHARS = 60
+MAX_CELL_CHARS = 2_000
+
+
+def declare_ls(parser: ArgumentParser) -> None:
+    parser.add_argument("--wide", action="store_true", help="add usage, progress and warnings")
+    parser.add_argument("--all", action="store_true", help="add subagents and automation")
+    parser.add_argument(
+        "--since", type=duration, default=DAY_S, metavar="TIME", help="how far back to look (24h)"
+    )
+    add_json(parser)
+
+
+def run_ls(args: Namespace) -> None:
+    rows = _rows(args.since, args.all)
+    if args.json:
+        emit({"sessions": rows})
+    elif rows:
+        _print(rows, wide=args.wide, tiers=args.all)
+    else:
+        span = "24 h" if args.since == DAY_S else wording.duration(args.since)
+        say(f"No sessions in the last {span}. They appear once Codex or Claude Code is started.")
+
+
+def _rows(since_s: float, all_tiers: bool) -> list[Json]:
+    reply = ask_if_running("sessions", sinceSeconds=since_s, all=all_tiers)
+    rows: list[Json] = reply["sessions"] if reply else []
+    if reply and since_s <= DAY_S:
+        return rows
+    # The app follows only the last day, so anything older is read here.
+    known, now = {one["sessionId"] for one in rows}, time.time()
+    found = listed(look(since_s), now - since_s, all_tiers=all_tiers)
+    return rows + [row(_with_progress(one, now)) for one in found if one.session_id not in known]
+
+
+def _with_progress(session: Session, now: float) -> Session:
+    may_run = session.provider is Provider.CLAUDE and session.tier is not Tier.SUBAGENT
+    if not (may_run and session.live is not False and _has_workflows(session)):
+        return session
+    from agent_island.watch.workflows import progress_of
+
+    return replace(session, progress=progress_of(session, now))
+
+
+def _has_workflows(session: Session) -> bool:
+    """Spares most listings the import of the workflow reader."""
+    return bool(session.path) and os.path.isdir(
+        f"{str(session.path).removesuffix('.jsonl')}/subagents/workflows"
+    )
+
+
+def _print(rows: list[Json], *, wide: bool, tiers: bool) -> None:
+    now = time.time()
+    warned = any(one["usageWarnings"] for one in rows)
+    columns: list[tuple[str, bool, Callable[[Json], str]]] = [
+        ("NAME", True, lambda one: one["name"]),
+        ("STATE", True, _state),
+        ("WARN", warned, lambda one: "warn" if one["usageWarnings"] else ""),
+        ("CLIENT", True, lambda one: one["provider"]),
+        ("TIER", tiers, lambda one: one["tier"]),
+        ("AGE", True, lambda one: wording.age(moment(one["updatedAt"]), now)),
+        ("CONTEXT", wide, lambda one: wording.count(one["usageStats"]["contextTokens"])),
+        ("SUB/H", wide, lambda one: wording.count(one["usageStats"]["subagents1h"])),
+        ("CAP", wide, lambda one: one["usageStats"]["autocompact"].replace("unknown", UNKNOWN)),
+        ("WORKFLOW", wide and any(one["progress"] for one in rows), _progress),
+        ("TITLE", True, lambda one: shorten(one["title"] or UNKNOWN, MAX_TITLE_CHARS)),
+        ("REASONS", wide and warned, lambda one: "; ".join(map(_reason, one["usageWarnings"]))),
+    ]
+    shown = [(name, cell) for name, wanted, cell in columns if wanted]
+    table(
+        [name for name, _ in shown],
+        [[cell(one) for _, cell in shown] for one in rows],
+        MAX_CELL_CHARS,
+    )
+
+
+def _state(one: Json) -> str:
+    return wording.state_words(State(one["state"]), one["live"], one["stalled"], one["reachable"])
+
+
+def _progress(one: Json) -> str:
+    progress = one["progress"]
+    return wording.progress_text((progress["done"], progress["agents"])) if progress else ""
+
+
+def _reason(warning: Json) -> str:
+    value, action = warning["value"], warning["action"]
+    brief = {
+        Rule.NO_AUTOCOMPACT_CAP: "no cap",
+        Rule.CONTEXT_TOKENS: f"ctx {wording.count(value)}",
+        Rule.SUBAGENTS_PER_HOUR: f"{wording.count(value)} sub/h",
+    }[warning["rule"]]
+    unavailable = "" if action["available"] else f" (not now: {action['reason']})"
+    return f"{brief}: {action['command']}{unavailable}"

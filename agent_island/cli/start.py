@@ -1,0 +1,78 @@
+"""The commands that run the engine: the tray app, `serve` and `demo`."""
+
+import time
+from argparse import ArgumentParser, Namespace
+from functools import partial
+
+from agent_island.app import AlreadyRunningError, running, sole_instance
+from agent_island.cli.link import ask_if_running
+from agent_island.cli.output import say, warn
+from agent_island.cli.serving import serve
+from agent_island.core.errors import IslandError
+from agent_island.store.places import Places
+
+FIRST_INSTANCE_WAIT_S = 10.0
+RETRY_S = 0.1
+
+
+def run_app(args: Namespace) -> None:
+    places = Places.from_environment()
+    try:
+        with sole_instance(places):
+            if _has_windows():
+                from agent_island.ui.main import run
+
+                run(partial(running, places))
+            else:
+                serve(partial(running, places), as_json=False)
+    except AlreadyRunningError:
+        _show_first_instance()
+
+
+def declare_serve(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print every event, as JSON")
+
+
+def run_serve(args: Namespace) -> None:
+    places = Places.from_environment()
+    with sole_instance(places):
+        serve(partial(running, places), as_json=args.json)
+
+
+def declare_demo(parser: ArgumentParser) -> None:
+    """It takes no arguments."""
+
+
+def run_demo(args: Namespace) -> None:
+    from agent_island.demo.stage import staged
+
+    with staged() as places, sole_instance(places):
+        warn(f"the demo's home is {places.config_file.parent.parent}, and goes when you quit")
+        if _has_windows():
+            from agent_island.ui.main import run
+
+            run(partial(running, places), show_sessions=True)
+        else:
+            serve(partial(running, places), as_json=False)
+
+
+def _has_windows() -> bool:
+    from agent_island.ui.preflight import has_display, missing_libraries
+
+    if not has_display():
+        warn("there is no display, so this runs as `agent-island serve`")
+        return False
+    if missing := missing_libraries():
+        raise IslandError(missing)
+    return True
+
+
+def _show_first_instance() -> None:
+    deadline = time.monotonic() + FIRST_INSTANCE_WAIT_S
+    while (reply := ask_if_running("show_window")) is None:  # It may still be starting
+        if time.monotonic() > deadline:
+            raise IslandError("another instance holds this home but does not answer; end it first")
+        time.sleep(RETRY_S)
+    if not reply["shown"]:
+        raise IslandError("`agent-island serve` is already running for this home; stop it first")
+    say("Agent Island is already running, and shows its window.")

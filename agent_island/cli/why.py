@@ -1,0 +1,29 @@
+"""`why`."""
+
+from argparse import ArgumentParser, Namespace
+
+from agent_island.cli.arguments import add_json, add_name
+from agent_island.cli.link import ask, find_session, usable_settings
+from agent_island.cli.output import emit, say
+from agent_island.core.errors import IslandError
+from agent_island.core.why import explanation_lines, unwatched_explanation
+from agent_island.store.places import Places
+
+
+def declare_why(parser: ArgumentParser) -> None:
+    add_name(parser)
+    add_json(parser)
+
+
+def run_why(args: Namespace) -> None:
+    try:
+        found = ask("why", name=args.name)
+    except IslandError:  # No app is running, or the session is older than those it follows
+        settings = usable_settings(Places.from_environment())
+        found = unwatched_explanation(find_session(args.name), settings)
+    if args.json:
+        emit(found)
+        return
+    say(found["name"])
+    for heading, value, evidence in explanation_lines(found):
+        say(f"{heading:<6} {value}: {evidence}")

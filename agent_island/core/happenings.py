@@ -1,0 +1,37 @@
+"""What happened between two snapshots, as the events that the contract fixes."""
+
+from collections.abc import Iterator, Mapping
+
+from agent_island.core.alarm import Signals
+from agent_island.core.session import Session
+from agent_island.core.snapshot import Snapshot
+from agent_island.core.wire import Json, row
+
+
+def wire_events(
+    old: Snapshot, new: Snapshot, changed: Mapping[str, Session | None], signals: Signals
+) -> Iterator[Json]:
+    for session_id, session in changed.items():
+        before = old.sessions.get(session_id)
+        if session is None:
+            yield {"event": "session_gone", "sessionId": session_id}
+        elif (now := row(session)) != (before and row(before)):
+            yield {"event": "session", "session": now}
+    if new.ready and not old.ready:
+        yield {"event": "ready"}
+    if signals.cleared:
+        yield {"event": "cleared"}
+    for entry in signals.announced:
+        yield {
+            "event": "waiting",
+            "sessionId": entry.session.session_id,
+            "reason": entry.wait.reason,
+        }
+    if signals.rang:
+        waiting = [session.session_id for session in new.alarm]
+        yield {"event": "alarm", "sessionId": waiting[0], "waiting": waiting}
+
+
+def opening_events(snapshot: Snapshot) -> Iterator[Json]:
+    """What a late listener needs first."""
+    return wire_events(Snapshot(), snapshot, snapshot.sessions, Signals())

@@ -1,0 +1,267 @@
+"""The owner of the sessions and the alarm. It lives on one asyncio loop, and never blocks."""
+
+import asyncio
+from collections.abc import Collection, Iterable, Mapping
+
+from agent_island.core.alarm import Alarm, Signals
+from agent_island.core.errors import IslandError
+from agent_island.core.events import RateLimit
+from agent_island.core.happenings import wire_events
+from agent_island.core.manners import Conditions
+from agent_island.core.names import find
+from agent_island.core.roster import Roster
+from agent_island.core.session import Session, Tier
+from agent_island.core.settings import Settings
+from agent_island.core.snapshot import Snapshot
+from agent_island.core.verdict import Status
+from agent_island.core.why import explanation
+from agent_island.core.wire import Json
+from agent_island.engine.clock import Clock
+from agent_island.engine.listeners import Listeners
+from agent_island.engine.presence import Look, Presence, look_at_desktop
+from agent_island.watch.ledger import Report
+
+HEARTBEAT_S = 1.0
+SLEEP_GAP_S = 20.0  # Between two heartbeats
+SHORTEST_TIMER_S = 0.002  # Qt wakes a little early
+LONGEST_TIMER_S = 3_600.0
+
+Changes = Mapping[str, Session | None]
+
+
+class Engine:
+    """A change is told to the listeners on the loop's next turn, and a person's action at once."""
+
+    def __init__(
+        self, settings: Settings, clock: Clock | None = None, look: Look = look_at_desktop
+    ) -> None:
+        self.clock = clock or Clock()
+        self.snapshot = Snapshot(settings=settings)
+        self._events: Listeners[Json] = Listeners()
+        self._snapshots: Listeners[Snapshot] = Listeners()
+        self._changes: Listeners[Changes] = Listeners()
+        self._acknowledgements: Listeners[Session] = Listeners()
+        self._new_problems: Listeners[str] = Listeners()
+        self.subscribe, self.publish = self._events.add, self._events.tell
+        self.on_problem = self._new_problems.add
+        self.observe = self._snapshots.add
+        self.track = self._changes.add
+        self.on_acknowledged = self._acknowledgements.add
+
+        self._settings, self._ready = settings, False
+        self._roster, self._alarm = Roster(settings), Alarm()
+        self._presence = Presence(look, self._step_soon)
+        self._remote: dict[str, dict[str, Session]] = {}
+        self._remote_changed: set[str] = set()
+        self._supervised: frozenset[str] = frozenset()
+        self._problems: dict[str, str] = {}
+        self._limits: dict[tuple[str, int | None], tuple[float, RateLimit]] = {}
+        self._snoozed_until: float | None = None
+        self._timer: asyncio.Handle | None = None
+        self._due = self._stepping = self._closed = False
+        self._beat_at: float | None = None
+
+    def take(self, report: Report) -> None:
+        for sighting in report.seen:
+            self._roster.see(sighting)
+            for limit in sighting.digest.limits:
+                bucket, at = (limit.limit_id, limit.window_minutes), sighting.digest.clock or 0.0
+                if at >= self._limits.get(bucket, (0.0,))[0]:
+                    self._limits[bucket] = at, limit
+        for session_id in report.lost:
+            self._roster.lose(report.home, session_id)
+        self._step_soon()
+
+    def lose_home(self, home: str) -> None:
+        self._roster.lose_home(home)
+        self._step_soon()
+
+    def mark_ready(self) -> None:
+        self._ready = True
+        self._step_soon()
+
+    def configure(self, settings: Settings) -> None:
+        self._settings = settings
+        self._roster.configure(settings)
+        self.step()
+
+    def report_status(self, session_id: str, source: str, status: Status | None) -> None:
+        self._roster.report(session_id, source, status)
+        self._step_soon()
+
+    def set_progress(self, session_id: str, progress: tuple[int, int] | None) -> None:
+        self._roster.set_progress(session_id, progress)
+        self._step_soon()
+
+    def set_remote(self, peer_id: str, sessions: Iterable[Session]) -> None:
+        """All the sessions of one peer. A local session hides one with the same id."""
+        old, new = self._remote.pop(peer_id, {}), {one.session_id: one for one in sessions}
+        if new:
+            self._remote[peer_id] = new
+        self._remote_changed |= old.keys() | new.keys()
+        self._step_soon()
+
+    def set_problem(self, topic: str, text: str | None) -> None:
+        """Tell the person what is wrong and what to do, until it is set to None."""
+        if self._problems.pop(topic, None) != text:
+            self._step_soon()
+        if text:
+            self._problems[topic] = text
+
+    def supervise(self, session_ids: Collection[str]) -> None:
+        """The sessions whose finished turns are held for a supervisor."""
+        self._supervised = frozenset(session_ids)
+        self._step_soon()
+
+    def release(self, session_id: str) -> None:
+        self._alarm.release(session_id)
+        self.step()
+
+    def acknowledge(self, *session_ids: str, lower: bool = False) -> None:
+        for session_id in session_ids:
+            self._alarm.acknowledge(session_id, self.clock.steady())
+        if lower:
+            self._alarm.lower()
+        self.step()
+
+    def is_acknowledged(self, session_id: str) -> bool:
+        return self._alarm.is_acknowledged(session_id)
+
+    def dismiss(self) -> None:
+        self.acknowledge(*(session.session_id for session in self._alarm.waiting()))
+
+    def snooze(self, seconds: float | None) -> None:
+        self._alarm.snooze(None if seconds is None else self.clock.steady() + seconds)
+        self._snoozed_until = None if seconds is None else self.clock.wall() + seconds
+        self.step()
+
+    def find(self, name: str) -> Session:
+        return find(self.snapshot.sessions.values(), name)
+
+    def longest_waiting(self) -> Session:
+        """Those in the tray's count come before those that waited before we looked."""
+        earlier = [
+            session
+            for session in self.snapshot.sessions.values()
+            if session.needs_person and session.tier is Tier.INTERACTIVE
+            if not self.is_acknowledged(session.session_id)
+        ]
+        if not (candidates := self.snapshot.waiting or earlier):
+            raise IslandError("no session waits for you; `agent-island ls` lists them all")
+        return min(candidates, key=lambda session: session.wait.since if session.wait else 0)
+
+    def why(self, session_id: str) -> Json:
+        return explanation(self.find(session_id), self._alarm.decisions.get(session_id))
+
+    def heartbeat(self) -> None:
+        """Call it every HEARTBEAT_S. Timers see neither sleep nor a change of the wall clock."""
+        if (
+            self._notice_sleep()
+            or (self._roster.next_change() or float("inf")) <= self.clock.wall()
+        ):
+            self.step()
+
+    def close(self) -> None:
+        self._closed = True
+        self._presence.close()
+        if self._timer:
+            self._timer.cancel()
+
+    def step(self) -> None:
+        """Bring everything up to date, and tell the listeners."""
+        if self._stepping or self._closed:
+            self._step_soon()
+            return
+        if self._timer:
+            self._timer.cancel()
+        self._stepping, self._due = True, False
+        try:
+            self._notice_sleep()
+            self._advance()
+        finally:
+            self._stepping = False
+        if not self._due:
+            self._set_timer()
+
+    def _step_soon(self) -> None:
+        if not (self._due or self._closed):
+            if self._timer:
+                self._timer.cancel()
+            self._due, self._timer = True, asyncio.get_running_loop().call_soon(self.step)
+
+    def _set_timer(self) -> None:
+        now, wall = self.clock.steady(), self.clock.wall()
+        alarm_at, roster_at = (
+            self._alarm.next_step(self._conditions(), now),
+            self._roster.next_change(),
+        )
+        delays = [at - zero for at, zero in ((alarm_at, now), (roster_at, wall)) if at is not None]
+        if delays:
+            delay_s = min(max(min(delays), SHORTEST_TIMER_S), LONGEST_TIMER_S)
+            self._timer = asyncio.get_running_loop().call_later(delay_s, self.step)
+
+    def _notice_sleep(self) -> bool:
+        now = self.clock.steady()
+        slept = self._beat_at is not None and now - self._beat_at > SLEEP_GAP_S
+        if slept:
+            self._alarm.woke(now)
+        self._beat_at = now
+        return slept
+
+    def _conditions(self) -> Conditions:
+        presence = self._presence
+        return Conditions(
+            self._settings,
+            self.clock.minute_of_day(),
+            presence.system_quiet,
+            presence.looking_at,
+            presence.checking,
+            self._supervised,
+        )
+
+    def _advance(self) -> None:
+        old, now = self.snapshot, self.clock.steady()
+        changed = self._changed_sessions()
+        sessions = old.sessions
+        if changed:
+            sessions = {key: one for key, one in {**sessions, **changed}.items() if one}
+        conditions = self._conditions()
+        for session_id, session in changed.items():
+            if session:
+                self._alarm.update(session, conditions, now)
+            else:
+                self._alarm.forget(session_id)
+        self._presence.attend(self._alarm.undecided(), sessions.values(), now)
+        signals = self._alarm.step(self._conditions(), now)
+        self.snapshot = Snapshot(
+            sessions,
+            tuple(self._alarm.waiting()),
+            tuple(self._alarm.ringing()),
+            self._alarm.rings,
+            None if self._alarm.snoozed_until is None else self._snoozed_until,
+            tuple(limit for _, limit in self._limits.values()),
+            self._settings,
+            tuple(sorted(self._problems.values())),
+            self._ready,
+        )
+        self._tell(old, changed, signals)
+
+    def _changed_sessions(self) -> Changes:
+        touched = [*self._roster.refresh(self.clock.wall()), *self._remote_changed]
+        self._remote_changed = set()
+        sources = self._roster.sessions, *self._remote.values()
+        latest = {key: next((one[key] for one in sources if key in one), None) for key in touched}
+        return {key: one for key, one in latest.items() if one != self.snapshot.sessions.get(key)}
+
+    def _tell(self, old: Snapshot, changed: Changes, signals: Signals) -> None:
+        new = self.snapshot
+        for event in wire_events(old, new, changed, signals) if self._events else ():
+            self.publish(event)
+        if changed:
+            self._changes.tell(changed)
+        for session in signals.acknowledged:
+            self._acknowledgements.tell(session)
+        for problem in sorted(set(new.problems) - set(old.problems)):
+            self._new_problems.tell(problem)
+        if changed or new != old:
+            self._snapshots.tell(new)

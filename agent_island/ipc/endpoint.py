@@ -1,0 +1,34 @@
+"""Where the running app listens, as written in its owner-only state folder."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_island.disk.files import read_record
+from agent_island.formats.fields import text, whole
+from agent_island.store.places import Places
+
+PROTOCOL = "agent-island.v1"
+MAX_REQUEST_BYTES = 2**20
+
+
+class Endpoint(NamedTuple):
+    """A Unix socket, or on Windows a loopback port with the token for this run."""
+
+    socket: str | None = None
+    port: int | None = None
+    token: str | None = None
+
+
+def endpoint_file(places: Places) -> Path:
+    return places.state_dir / "link.json"
+
+
+def read_endpoint(places: Places) -> Endpoint | None:
+    try:
+        record = read_record(endpoint_file(places)) or {}
+    except OSError:
+        return None
+    found = Endpoint(
+        text(record.get("socket")), whole(record.get("port")), text(record.get("token"))
+    )
+    return found if found.socket or found.port else None

@@ -1,0 +1,1 @@
+"""The running app: the engine, and all that feeds it and acts for it."""

@@ -1,0 +1,144 @@
+"""The checks of the set-up. They name no session, and are safe to paste into a bug report."""
+
+import os
+import platform
+import re
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent_island import __version__
+from agent_island.agents import codex_requests
+from agent_island.agents.homes import watched_homes
+from agent_island.core.errors import IslandError
+from agent_island.core.outcome import Check
+from agent_island.core.previews import mask, one_line
+from agent_island.core.session import Provider, Session, Tier
+from agent_island.core.settings import Settings
+from agent_island.core.wording import CLIENTS, DAY_S
+from agent_island.desktop.jump import jump_checks
+from agent_island.desktop.system import current
+from agent_island.integrations import setup_checks
+from agent_island.store.places import Places
+from agent_island.store.settings_file import load_settings
+from agent_island.watch.survey import survey
+
+if TYPE_CHECKING:
+    from agent_island.service.service import Service
+
+VARIABLES = {Provider.CODEX: "CODEX_HOME", Provider.CLAUDE: "CLAUDE_CONFIG_DIR"}
+LIVE_SIGNALS = {
+    Provider.CODEX: ("thread-writer-locks", "a closed thread looks open"),
+    Provider.CLAUDE: (
+        "sessions",
+        "permission prompts cannot ring, and a closed session looks open",
+    ),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class AppFacts:
+    """What only the running app knows."""
+
+    version: str
+    has_tray: bool | None
+    problems: list[str]
+    skipped: dict[str, dict[str, int]]
+
+    @classmethod
+    def of(cls, service: "Service") -> "AppFacts":
+        skipped = {root: dict(kinds) for (_, root), kinds in service.sources.skipped.items()}
+        return cls(__version__, service.has_tray, list(service.engine.snapshot.problems), skipped)
+
+
+def checks(places: Places, app: AppFacts | None) -> list[Check]:
+    """Blocks."""
+    system = f"{platform.system()} {platform.release()}, Python {platform.python_version()}"
+    found = [Check("Agent Island", None, f"{__version__} on {system}")]
+    try:
+        settings = load_settings(places.config_file)
+        state = "read" if places.config_file.exists() else "not written, so the defaults apply"
+        found.append(Check("Settings", True, f"{places.config_file}: {state}"))
+    except IslandError as error:
+        settings = Settings()
+        found.append(
+            Check("Settings", False, str(error), "Mend the file. It is never overwritten.")
+        )
+    found += [Check("Log", None, str(places.log_dir)), *_app(app)]
+
+    seen = survey(places, settings, time.time() - DAY_S)
+    for (provider, root), report in zip(watched_homes(places, settings), seen.reports, strict=True):
+        sessions = [one for one in seen.sessions if one.home == root and one.provider is provider]
+        skipped = (app and app.skipped.get(root)) or dict(report.skipped)
+        found += _home(provider, root, sessions, skipped)
+    how = "file events and polling" if settings.file_events else "polling only (watch.file_events)"
+    found += [Check("Noticing writes", None, how), *current().checks(), *jump_checks(seen.sessions)]
+    found += setup_checks.checks(places, settings)
+    return [_shareable(check) for check in found]
+
+
+def _shareable(check: Check) -> Check:
+    """Without the person's home folder, which holds their name."""
+
+    def clean(text: str) -> str:
+        home = str(Path.home())
+        return mask(one_line(text.replace(home, "~") if len(home) > 1 else text))
+
+    return replace(check, detail=clean(check.detail), remedy=check.remedy and clean(check.remedy))
+
+
+def _app(app: AppFacts | None) -> Iterator[Check]:
+    if app is None:
+        remedy = "Start `agent-island`, or `agent-island serve` where there is no display."
+        yield Check("App", False, "not running, so nothing rings", remedy)
+        yield Check("Tray", None, "unknown until the app runs")
+        return
+    if app.version == __version__:
+        yield Check("App", True, "running")
+    else:
+        yield Check("App", False, f"version {app.version} is running", "Restart it.")
+    if app.has_tray is None:
+        yield Check("Tray", None, "not used by `serve`")
+    elif app.has_tray:
+        yield Check("Tray", True, "available")
+    else:
+        remedy = "Use the window, or add a tray: on GNOME, the AppIndicator extension."
+        yield Check("Tray", False, "this desktop has none", remedy)
+    yield from (Check("Problem", False, problem) for problem in app.problems)
+
+
+def _home(
+    provider: Provider, root: str, sessions: list[Session], skipped: Mapping[str, int]
+) -> Iterator[Check]:
+    client = CLIENTS[provider]
+    if not os.path.isdir(root):
+        remedy = f"If you use {client}, start it once, or set {VARIABLES[provider]}."
+        yield Check(f"{client} home", None, f"{root} does not exist yet", remedy)
+        return
+    if not os.access(root, os.R_OK | os.X_OK):
+        yield Check(f"{client} home", False, f"{root} cannot be read", "Mend its permissions.")
+        return
+    people = sum(session.tier is Tier.INTERACTIVE for session in sessions)
+    counts = f"{people} interactive and {len(sessions) - people} other sessions in the last day"
+    yield Check(f"{client} home", True, f"{root}: {counts}")
+    versions = {
+        one.version for one in sessions if re.fullmatch(r"[\w.+-]{1,32}", one.version or "")
+    }
+    yield Check(
+        f"{client} versions", None, ", ".join(sorted(filter(None, versions))) or "none seen"
+    )
+    if skipped:
+        listing = "; ".join(f"{count} x {kind}" for kind, count in sorted(skipped.items()))
+        remedy = "They are skipped. If an alarm is wrong, upgrade Agent Island or report this."
+        yield Check(f"{client} records", False, f"not understood: {listing}", remedy)
+    else:
+        yield Check(f"{client} records", True, "all that were read are understood")
+    folder, loss = LIVE_SIGNALS[provider]
+    if os.path.isdir(os.path.join(root, folder)):
+        yield Check(f"{client} liveness", True, f"read from {folder}/")
+    else:
+        yield Check(f"{client} liveness", False, f"no {folder}/, so {loss}", f"Upgrade {client}.")
+    if provider is Provider.CODEX:
+        yield from codex_requests.checks(Path(root))

@@ -1,0 +1,136 @@
+"""The one facade for every front end: the windows, the local socket and the peers."""
+
+import asyncio
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from agent_island.core.errors import IslandError
+from agent_island.core.outcome import Check, Outcome
+from agent_island.core.session import Rule, Session
+from agent_island.core.settings import Settings
+from agent_island.disk.stamps import Stamp, stamp
+from agent_island.engine.engine import HEARTBEAT_S, Engine
+from agent_island.engine.workflows import Workflows
+from agent_island.service.sources import Sources
+from agent_island.service.tasks import Tasks
+from agent_island.store.places import Places
+from agent_island.store.settings_file import load_settings, save_setting
+from agent_island.store.view_state import ViewState
+
+if TYPE_CHECKING:
+    from agent_island.desktop.system import Desktop
+
+
+class Service:
+    """Make and use it on the loop."""
+
+    def __init__(self, places: Places) -> None:
+        self.places = places
+        self.engine = Engine(Settings())
+        self.stopped = asyncio.Event()
+        self.on_show: Callable[[], None] | None = None
+        self.has_tray: bool | None = None  # None with no windows at all
+        self.view_state = ViewState(places.state_dir / "windows.json")
+        self.tasks = Tasks()
+        self.sources = Sources(places, self.engine, self.tasks)
+        self.workflows = Workflows(self.engine.publish, self.engine.set_progress)
+        self.engine.track(self.workflows.sessions_changed)
+        self._settings_stamp: Stamp | None = None
+
+    @cached_property
+    def desktop(self) -> "Desktop":
+        from agent_island.desktop.system import current
+
+        return current()
+
+    @cached_property
+    def first_start(self) -> bool:
+        """True for the first app with windows to ask in this home."""
+        first = self.view_state.get("welcomed") is None
+        self.view_state.set("welcomed", "yes")
+        return first
+
+    @property
+    def sessions(self) -> list[Session]:
+        return list(self.engine.snapshot.sessions.values())
+
+    def start(self) -> None:
+        self._load_settings()
+        self.tasks.keep("The first scan", self._scan)
+        self.tasks.keep("The heartbeat", self._beat)
+        self.tasks.keep("Following workflows", self.workflows.run)
+
+    async def stop(self) -> None:
+        self.sources.stop()
+        await self.tasks.stop()
+        self.engine.close()
+
+    async def ready(self) -> None:
+        """Returns once the first scan is done."""
+        if self.engine.snapshot.ready:
+            return
+        done = asyncio.Event()
+        stop_observing = self.engine.observe(lambda snapshot: snapshot.ready and done.set())
+        try:
+            await done.wait()
+        finally:
+            stop_observing()
+
+    def set_setting(self, key: str, value: object) -> None:
+        save_setting(self.places.config_file, key, value)
+        self.reload_settings()
+
+    def reload_settings(self) -> None:
+        self._load_settings()
+        self.sources.configure(self.engine.snapshot.settings)
+
+    async def open(self, session_id: str) -> Outcome:
+        from agent_island.desktop.jump import go_to
+
+        session = self.engine.find(session_id)
+        self.engine.acknowledge(session.session_id, lower=True)
+        return await asyncio.to_thread(go_to, session, self.sessions)
+
+    async def answer_warning(
+        self, session_id: str, rule: Rule, copy: Callable[[str], bool] | None = None
+    ) -> Outcome:
+        from agent_island.control.turns import cancel, compact
+
+        session = self.engine.find(session_id)
+        if rule is Rule.CONTEXT_TOKENS:
+            return await compact(session, self.sessions, copy)
+        if rule is Rule.SUBAGENTS_PER_HOUR:
+            return await cancel(session)
+        warning = next((warning for warning in session.warnings if warning.rule is rule), None)
+        if warning is None:
+            raise IslandError("that warning has cleared; nothing is left to do")
+        return Outcome(False, f"{warning.text} {warning.label}", warning.command)
+
+    async def checks(self) -> list[Check]:
+        from agent_island.service.doctor import AppFacts, checks
+
+        return await asyncio.to_thread(checks, self.places, AppFacts.of(self))
+
+    def _load_settings(self) -> None:
+        self._settings_stamp = stamp(self.places.config_file)
+        try:
+            settings = load_settings(self.places.config_file)
+        except IslandError as error:
+            self.engine.set_problem("settings", f"{error} (the last good settings stay in force)")
+            return
+        self.engine.set_problem("settings", None)
+        if settings != self.engine.snapshot.settings:
+            self.engine.configure(settings)
+
+    async def _scan(self) -> None:
+        await self.sources.start(self.engine.snapshot.settings)
+        self.engine.mark_ready()
+
+    async def _beat(self) -> None:
+        while True:
+            await asyncio.sleep(HEARTBEAT_S)
+            self.engine.heartbeat()
+            self.sources.check()
+            if stamp(self.places.config_file) != self._settings_stamp:
+                self.reload_settings()
