@@ -5,12 +5,10 @@ No hook fires when a prompt is answered, so a status lapses with the rollout's n
 
 import asyncio
 import time
-from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
 from agent_island.agents.codex_requests import Report
-from agent_island.agents.hook_spool import EVENT, spool_folder, spooled
+from agent_island.agents.hook_spool import EVENT, spooled
 from agent_island.core.session import Ask
 from agent_island.core.verdict import Activity, Status
 from agent_island.disk.files import open_shared, read_record, size_of
@@ -27,14 +25,13 @@ MAX_TURN_BYTES = 64 * 2**20
 
 async def follow_hooks(places: Places, report: Report) -> None:
     """Report each request, as None if no person is asked. Never ends."""
-    folder = spool_folder(places)
     seen: list[str] = []
     first_look = True
     while True:
-        names = spooled(folder)
-        if names != seen:
-            new, seen = [name for name in names if name not in seen], names
-            found = await asyncio.to_thread(_read, folder, new, first_look)
+        paths = spooled(places.state_dir)
+        if paths != seen:
+            new, seen = [path for path in paths if path not in seen], paths
+            found = await asyncio.to_thread(_read, new, first_look)
             for thread_id, status in found.items():
                 report(thread_id, status)
         first_look = False
@@ -43,15 +40,14 @@ async def follow_hooks(places: Places, report: Report) -> None:
 
 def read_hooks(places: Places) -> dict[str, Status | None]:
     """What the spool holds now. Blocks."""
-    folder = spool_folder(places)
-    return _read(folder, spooled(folder), replayed=True)
+    return _read(spooled(places.state_dir), replayed=True)
 
 
-def _read(folder: Path, names: Iterable[str], replayed: bool) -> dict[str, Status | None]:
+def _read(paths: list[str], replayed: bool) -> dict[str, Status | None]:
     found: dict[str, Status | None] = {}
-    for name in sorted(names, reverse=True):
+    for path in reversed(paths):
         try:
-            request = read_record(folder / name, MAX_FILE_BYTES) or {}
+            request = read_record(path, MAX_FILE_BYTES) or {}
         except OSError:
             continue
         thread_id, at = text(request.get("threadId")), epoch(request.get("at"))

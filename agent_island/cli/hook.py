@@ -6,6 +6,7 @@ whatever happens.
 
 import _thread
 import os
+import sys
 
 MAX_INPUT_BYTES = 2**20
 READ_BYTES = 2**16
@@ -20,12 +21,20 @@ def run_hook() -> None:
         ended.acquire()
         # A thread, because Windows cannot wait on a pipe for a limited time.
         _thread.start_new_thread(_read_input, (data, ended))
-        from agent_island.agents.hook_spool import spool
+        from agent_island.agents.hook_spool import STATE_OPTION, spool
 
+        # `setup` names the folder, since working it out would double our time.
+        state_dir = sys.argv[-1] if sys.argv[-2:-1] == [STATE_OPTION] else _own_state_dir()
         any(ended.acquire(timeout=INPUT_WAIT_S) for _ in range(INPUT_WAITS))
-        spool(bytes(data))
+        spool(state_dir, bytes(data))
     except Exception:  # There is nobody to tell, and `doctor` shows when the hook last ran
         return
+
+
+def _own_state_dir() -> str:
+    from agent_island.store.places import Places
+
+    return str(Places.from_environment().state_dir)
 
 
 def _read_input(data: bytearray, ended: _thread.LockType) -> None:

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from agent_island.agents.hook_spool import EVENT
+from agent_island.agents.hook_spool import EVENT, STATE_OPTION
 from agent_island.core.errors import IslandError
 from agent_island.core.session import Provider
 from agent_island.desktop.programs import own_command
 from agent_island.formats.fields import Record, table, text
-from agent_island.store.places import APP_NAME
+from agent_island.store.places import APP_NAME, Places
 
 HOOK_LIMIT_S = 5  # Codex's own default would hold a prompt back for ten minutes
 SERVER_TABLES = {Provider.CODEX: "mcp_servers", Provider.CLAUDE: "mcpServers"}
 # What decides where our state is. Codex passes neither on to a server.
 PLACE_VARIABLES = ("AGENT_ISLAND_HOME", "XDG_STATE_HOME")
-_OUR_HOOK = re.compile(r"""(?i)agent[-_ ]island(?:\.exe)?['"]? +hook\s*\Z""")
+_OUR_HOOK = re.compile(rf"""(?i)agent[-_ ]island(?:\.exe)?['"]? +hook(?: {STATE_OPTION} |\s*\Z)""")
 
 _C = TypeVar("_C", list[Any], Record)
 
@@ -94,19 +94,15 @@ Entry = HookEntry | ServerEntry
 
 def hook_line() -> str:
     """The command, for the shell in which Codex runs its hooks."""
-    program, *arguments = own_command("hook")
-    if sys.platform == "win32":
-        return windows_line(program, arguments)
-    # Codex's daemon keeps the environment of whichever terminal happened to start it.
-    variables = [f"{name}={value}" for name, value in _place_variables().items()]
-    return shlex.join([*(["env", *variables] if variables else []), program, *arguments])
+    words = own_command("hook", STATE_OPTION, str(Places.from_environment().state_dir))
+    return windows_line(words) if sys.platform == "win32" else shlex.join(words)
 
 
-def windows_line(program: str, arguments: list[str]) -> str:
+def windows_line(words: list[str]) -> str:
     """The shell may be cmd or PowerShell, and the latter takes a quoted program for a string."""
     # https://github.com/openai/codex/issues/46454
-    start = program if re.fullmatch(r"[\w:\\.~-]+", program) else f'cmd /d /c call "{program}"'
-    return " ".join([start, *arguments])
+    line = " ".join(word if re.fullmatch(r"[\w:\\.~-]+", word) else f'"{word}"' for word in words)
+    return f"cmd /d /c call {line}" if line.startswith('"') else line
 
 
 def _place_variables() -> dict[str, str]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agent_island.agents.homes import watched_homes
-from agent_island.agents.hook_spool import spool_folder, spooled
+from agent_island.agents.hook_spool import spooled
 from agent_island.core import routes, wording
 from agent_island.core.errors import IslandError
 from agent_island.core.outcome import Check
@@ -72,8 +72,7 @@ def _is_trusted(entry: HookEntry, settings: Record) -> bool:
 
 
 def _last_run(places: Places) -> str:
-    folder = spool_folder(places)
     with suppress(IndexError, OSError):
-        at = os.path.getmtime(folder / spooled(folder)[-1])
+        at = os.path.getmtime(spooled(places.state_dir)[-1])
         return f"its last request was {wording.age(at, time.time())} ago"
     return "it has seen no request yet"

@@ -8,7 +8,7 @@ import pytest
 
 from agent_island.agents import hook_requests, hook_spool
 from agent_island.agents.hook_requests import follow_hooks, read_hooks
-from agent_island.agents.hook_spool import spool, spool_folder
+from agent_island.agents.hook_spool import FOLDER, spool
 from tests.support.codex_daemon import following
 
 HOOK = [sys.executable, "-m", "agent_island", "hook"]
@@ -29,7 +29,7 @@ def test_a_request_is_kept_for_its_owner_with_secrets_masked(places):
     run_hook(request("API_TOKEN=hunter2hunter2 deploy"))
 
     assert read_hooks(places)["one"].text == "API_TOKEN=[hidden] deploy"
-    [file] = spool_folder(places).iterdir()
+    [file] = (places.state_dir / FOLDER).iterdir()
     assert b"hunter2" not in file.read_bytes()
     assert sys.platform == "win32" or file.stat().st_mode & 0o077 == 0
 
@@ -66,23 +66,23 @@ def test_a_state_folder_that_cannot_be_made_is_no_failure(places):
 def test_the_spool_keeps_only_the_newest(places, monkeypatch):
     monkeypatch.setattr(hook_spool, "MAX_FILES", 3)
     for number in range(8):
-        spool(request(session_id=f"thread {number}"))
+        spool(places.state_dir, request(session_id=f"thread {number}"))
     assert sorted(read_hooks(places)) == ["thread 5", "thread 6", "thread 7"]
-    assert len(os.listdir(spool_folder(places))) == 3
+    assert len(os.listdir(places.state_dir / FOLDER)) == 3
 
 
 def test_a_follower_tells_new_requests_from_old_and_a_subagents_from_its_parents(
     places, monkeypatch
 ):
     monkeypatch.setattr(hook_requests, "LOOK_EVERY_S", 0.01)
-    spool(request("earlier"))
-    spool(request("latest"))
-    (spool_folder(places) / "damaged.json").write_text("{")
+    spool(places.state_dir, request("earlier"))
+    spool(places.state_dir, request("latest"))
+    (places.state_dir / FOLDER / "damaged.json").write_text("{")
 
     async def scenario():
         async with following(follow_hooks, places) as heard:
             old = await heard()
-            spool(request("new", agent_id="child"))
+            spool(places.state_dir, request("new", agent_id="child"))
             return old, await heard()
 
     assert [(key, s.text, s.replayed, s.lapses) for key, s in asyncio.run(scenario())] == [
@@ -115,5 +115,5 @@ END = {"type": "event_msg", "payload": {"type": "task_complete"}}
 def test_only_a_request_that_a_person_decides_is_reported(places, home, records, rings):
     rollout = home / "rollout.jsonl"
     rollout.write_text("".join(f"{json.dumps(record)}\n" for record in records))
-    spool(request(transcript_path=str(rollout)))
+    spool(places.state_dir, request(transcript_path=str(rollout)))
     assert bool(read_hooks(places)["one"]) is rings

@@ -218,8 +218,8 @@ def test_the_written_hook_finds_our_state_from_a_bare_environment(home, places, 
 
 
 def test_on_windows_the_line_never_starts_with_a_quote():
-    assert windows_line(r"C:\A\agent-island.exe", ["hook"]) == r"C:\A\agent-island.exe hook"
-    assert windows_line(r"C:\A B\a.exe", ["hook"]) == r'cmd /d /c call "C:\A B\a.exe" hook'
+    assert windows_line([r"C:\A\a.exe", "hook", r"C:\A B"]) == r'C:\A\a.exe hook "C:\A B"'
+    assert windows_line([r"C:\A B\a.exe", "hook"]) == r'cmd /d /c call "C:\A B\a.exe" hook'
 
 
 def test_doctor_follows_the_hook_from_absent_to_trusted(home, places, monkeypatch):
