@@ -14,7 +14,10 @@ from agent_island.desktop.hosts.find import host_of
 from agent_island.desktop.hosts.window import Clues, Host
 from agent_island.desktop.titles import shows
 
-_WITHOUT_UI = {
+CLOCK_SLACK_S = 2.0
+
+# A Codex with one of these arguments shows no thread of the daemon.
+_APART = {
     "app-server",
     "exec",
     "e",
@@ -74,7 +77,7 @@ def choose(
 def _began_later(terminal: Terminal, session: Session) -> bool:
     if terminal.fresh_since is None or session.updated_at is None:
         return False
-    return terminal.fresh_since > session.updated_at + processes.START_TOLERANCE_S
+    return terminal.fresh_since > session.updated_at + CLOCK_SLACK_S
 
 
 def _terminals(home: str | None) -> list[Terminal]:
@@ -86,7 +89,7 @@ def _terminals(home: str | None) -> list[Terminal]:
 
 
 def _is_client(process: psutil.Process, home: str | None) -> bool:
-    if _WITHOUT_UI.intersection(processes.arguments_of(process)):
+    if _APART.intersection(processes.arguments_of(process)):
         return False
     variables = processes.variables_of(process)
     user_home = variables.get("USERPROFILE") or variables.get("HOME")

@@ -3,9 +3,8 @@
 A wrong pane is worse than none: what is neither exact nor unique is refused, with a command.
 """
 
-import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -24,27 +23,26 @@ from agent_island.core.resume import (
 from agent_island.core.session import Provider, Session, Tier
 from agent_island.desktop import processes
 from agent_island.desktop.codex_terminal import find_terminal
+from agent_island.desktop.deadline import time_limit, within
 from agent_island.desktop.hosts import apps
 from agent_island.desktop.hosts.editors import Editor
 from agent_island.desktop.hosts.find import host_of
 from agent_island.desktop.hosts.tmux import Tmux
 from agent_island.desktop.hosts.window import Clues, DetourError, Host
 from agent_island.desktop.native import failing_as
-from agent_island.desktop.programs import time_limit
 from agent_island.desktop.reopen import in_new_terminal
 
 JUMP_LIMIT_S = 8.0
 LOOK_LIMIT_S = 1.0
+CHECK_LIMIT_S = 3.0
 MAX_CHECKED_SESSIONS = 12
-
-log = logging.getLogger(__name__)
 
 
 def go_to(session: Session, others: Sequence[Session] = ()) -> Outcome:
     """Show a live session, or resume a closed one. `others` are all the sessions known."""
     session = _shown_in(session, others)
     try:
-        return Outcome(True, _within_limit(lambda: _go_to(session, others)))
+        return Outcome(True, within(JUMP_LIMIT_S, partial(_go_to, session, others)))
     except DetourError as error:
         message = f"Cannot go to {session.name}: {error}; this command attaches to it"
         return Outcome(False, message, error.command)
@@ -78,7 +76,7 @@ def press_escape(session: Session) -> Outcome:
         return f"Pressed Escape in the tmux pane of {session.name}"
 
     try:
-        return Outcome(True, _within_limit(press))
+        return Outcome(True, within(JUMP_LIMIT_S, press))
     except IslandError as error:
         return Outcome(False, f"Cannot stop {session.name}: {error}; open it and press Esc")
 
@@ -95,11 +93,10 @@ def jump_checks(sessions: Sequence[Session]) -> list[Check]:
     found: Counter[tuple[bool, str]] = Counter()
     for session in live[:MAX_CHECKED_SESSIONS]:
         try:
-            with time_limit(LOOK_LIMIT_S):
-                found[True, _within_limit(partial(_describe, session, sessions))] += 1
+            found[True, within(CHECK_LIMIT_S, partial(_describe, session, sessions))] += 1
         except IslandError as error:
             found[False, str(error)] += 1
-    remedy = "see docs/jump-back.md for what each terminal needs; tmux works inside any of them"
+    remedy = "docs/jump-back.md says what each terminal needs"
     return [
         Check("Open session", ok, f"{count} live: {detail}", None if ok else remedy)
         for (ok, detail), count in found.items()
@@ -111,20 +108,11 @@ def _describe(session: Session, others: Sequence[Session]) -> str:
         return "in the Codex app"
     host = _host(session, others)
     if host is None:
-        return "in no terminal"
+        if _may_be_held(session) and not _attach_arguments(session):
+            raise IslandError("its process is not known")
+        return "in no terminal, so a new one would be opened"
     host.check()
     return f"in {host.name}"
-
-
-def _within_limit(step: Callable[[], str]) -> str:
-    try:
-        with time_limit(JUMP_LIMIT_S):
-            return step()
-    except IslandError:
-        raise
-    except Exception as error:
-        log.exception("A terminal could not be reached")
-        raise IslandError("its terminal gave an answer that is not understood") from error
 
 
 def _go_to(session: Session, others: Sequence[Session]) -> str:

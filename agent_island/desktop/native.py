@@ -1,6 +1,7 @@
 """What the desktops of all systems share."""
 
 import logging
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from typing import ParamSpec, TypeVar
 
 from agent_island.core.errors import IslandError
 from agent_island.core.outcome import Check
+from agent_island.core.resume import HOME_VARIABLES
 from agent_island.store.atomic import write_atomically
 
 APP_TITLE = "Agent Island"
@@ -102,6 +104,13 @@ def changing_login(place: object) -> Iterator[None]:
     except OSError as error:
         cause = f"cannot change the login entry {place}: {error.strerror}"
         raise IslandError(f"{cause}; check that you may write there") from error
+
+
+def login_variables() -> dict[str, str]:
+    """The homes that this run was told of, since no shell profile is read at login."""
+    names = ("AGENT_ISLAND_HOME", *HOME_VARIABLES.values())
+    told = {name: os.environ[name] for name in names if os.environ.get(name)}
+    return {name: os.path.abspath(os.path.expanduser(path)) for name, path in told.items()}
 
 
 def set_login_file(path: Path, content: bytes | None) -> None:

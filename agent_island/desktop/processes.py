@@ -11,7 +11,8 @@ import psutil
 from agent_island.core.session import Process
 
 MAX_ANCESTORS = 32
-START_TOLERANCE_S = 2.0
+# Start times move when the clock is set, and a pid takes far longer than this to come round.
+START_TOLERANCE_S = 60.0
 
 # An environment holds secrets, so only what names a terminal or a home is kept.
 _VARIABLES = (
@@ -35,24 +36,23 @@ _T = TypeVar("_T")
 
 
 def _read(field: Callable[[], _T]) -> _T | None:
-    with suppress(psutil.Error, OSError):
+    with suppress(psutil.Error, OSError, OverflowError):
         return field()
     return None
 
 
 def running(process: Process | None) -> psutil.Process | None:
     """That very process, and not a later one with its pid."""
-    found = _read(lambda: psutil.Process(process.pid)) if process and process.pid > 0 else None
-    if process is None or found is None or _read(found.status) == psutil.STATUS_ZOMBIE:
+    found = with_pid(process.pid) if process else None
+    if process is None or found is None:
         return None
-    started_at = start_of(found)
-    if process.started_at is None or started_at is None:
-        return found
-    return found if started_at <= process.started_at + START_TOLERANCE_S else None
+    expected, actual = process.started_at or process.opened_at, start_of(found)
+    return None if expected and actual and actual > expected + START_TOLERANCE_S else found
 
 
 def with_pid(pid: int) -> psutil.Process | None:
-    return running(Process(pid, None))
+    found = _read(lambda: psutil.Process(pid)) if pid > 0 else None
+    return None if found is None or _read(found.status) == psutil.STATUS_ZOMBIE else found
 
 
 def start_of(process: psutil.Process) -> float | None:

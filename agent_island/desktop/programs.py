@@ -6,14 +6,13 @@ import subprocess
 import sys
 import sysconfig
 import threading
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 
 from agent_island.core.errors import IslandError
 from agent_island.core.previews import one_line, shorten
+from agent_island.desktop.deadline import time_left
 from agent_island.desktop.native import APP_TITLE
 from agent_island.store.places import APP_NAME
 
@@ -25,28 +24,12 @@ _CREATE_NEW_CONSOLE = 0x10
 _CREATE_NO_WINDOW = 0x0800_0000
 _HIDDEN = _CREATE_NO_WINDOW if sys.platform == "win32" else 0
 
-_deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
-
 
 class ProgramError(IslandError):
     def __init__(self, program: str, problem: str) -> None:
         brief = shorten(one_line(problem), MAX_COMPLAINT_CHARS)
         super().__init__(f"{Path(program).name} {brief}")
         self.problem = problem
-
-
-@contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    """One limit for all the programs that this thread runs inside the block."""
-    token = _deadline.set(min(_deadline.get(), time.monotonic() + seconds))
-    try:
-        yield
-    finally:
-        _deadline.reset(token)
-
-
-def time_left(limit_s: float) -> float:
-    return max(min(limit_s, _deadline.get() - time.monotonic()), 0)
 
 
 def run(

@@ -6,8 +6,9 @@ import sys
 from typing import Any
 
 from agent_island.core.errors import IslandError
+from agent_island.desktop.deadline import time_left
 from agent_island.desktop.hosts.window import PaneHost
-from agent_island.desktop.programs import RUN_LIMIT_S, time_left
+from agent_island.desktop.programs import RUN_LIMIT_S
 
 MAX_REPLY_BYTES = 1 << 20
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from agent_island.desktop.hosts.window import PaneHost
 from agent_island.desktop.linux import bus
+from agent_island.desktop.programs import RUN_LIMIT_S
 
 
 class Konsole(PaneHost):
@@ -20,7 +21,8 @@ class Konsole(PaneHost):
 
     def _tell_window(self, method: str, signature: str | None = None, *arguments: int) -> Any:
         window = self.variable("KONSOLE_DBUS_SERVICE"), self.variable("KONSOLE_DBUS_WINDOW")
-        return bus.call(*window, f"org.kde.konsole.Window.{method}", signature, *arguments)
+        method = f"org.kde.konsole.Window.{method}"
+        return bus.call(*window, method, signature, *arguments, limit_s=RUN_LIMIT_S)
 
     @property
     def _id(self) -> int:

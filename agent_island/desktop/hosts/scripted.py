@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, ClassVar
@@ -112,22 +113,20 @@ const panes = () => app.terminals().map(terminal => ({
 
     @cached_property
     def _key(self) -> str:
-        clues = self.seat.clues
-        folder = processes.folder_of(self.seat.process)
-        tests = (
-            lambda pane: pane["tty"] == self.seat.tty,
-            lambda pane: not pane["tty"] and shows(pane["title"], clues.name),
-            # A tmux client's folder says nothing of the folder that Ghostty has for its terminal.
-            lambda pane: (
-                not pane["tty"]
-                and processes.same_folder(pane["folder"], folder)
-                and processes.same_folder(folder, clues.cwd)
-            ),
-        )
-        for test in tests:
-            if len(fitting := list(filter(test, self._panes))) == 1:
+        panes = self._panes
+        if any(pane["tty"] for pane in panes):
+            choices = [[pane for pane in panes if pane["tty"] == self.seat.tty]]
+        else:
+            choices = [[pane for pane in panes if shows(pane["title"], self.seat.clues.name)]]
+            # The folder is the one that the shell last told Ghostty, if it tells at all.
+            shell = next(processes.ancestors(self.seat.process), None)
+            if shell and all(pane["folder"] for pane in panes):
+                folder = processes.folder_of(shell)
+                choices.append([p for p in panes if processes.same_folder(p["folder"], folder)])
+        for fitting in choices:
+            if len(fitting) == 1:
                 return str(fitting[0]["key"])
-        raise IslandError("Ghostty before 1.4 does not tell which terminal it is")
+        raise IslandError("Ghostty does not tell which terminal it is, as 1.4 and later do")
 
     def _announce(self) -> bool:
         """A click on the notification that a terminal sends leads to that terminal."""
@@ -139,7 +138,9 @@ const panes = () => app.terminals().map(terminal => ({
 
 def _as_output(path: str, _flags: int) -> int:
     """Without waiting, and without making it our own controlling terminal."""
-    return os.open(path, os.O_WRONLY | vars(os)["O_NOCTTY"] | vars(os)["O_NONBLOCK"])
+    if sys.platform == "win32":
+        raise OSError("no ttys")
+    return os.open(path, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
 
 
 def _program(window: Window) -> str | None:

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from agent_island.desktop.native import APP_TITLE, set_login_file
+from agent_island.desktop.native import APP_TITLE, login_variables, set_login_file
 from agent_island.desktop.programs import own_command
 from agent_island.store.places import APP_NAME
 
@@ -17,12 +17,14 @@ def is_on() -> bool:
 
 
 def switch(on: bool) -> None:
+    settings = [f"{name}={value}" for name, value in login_variables().items()]
+    command = [*(["env", *settings] if settings else []), *own_command(windowed=True)]
     lines = (
         "[Desktop Entry]",
         "Type=Application",
         f"Name={APP_TITLE}",
         f"Icon={APP_NAME}",
-        f"Exec={' '.join(_quoted(word) for word in own_command(windowed=True))}",
+        f"Exec={' '.join(_quoted(word) for word in command)}",
         "Terminal=false\n",
     )
     set_login_file(_entry(), os.fsencode("\n".join(lines)) if on else None)

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from agent_island.core.errors import IslandError
-from agent_island.desktop.programs import time_left
+from agent_island.desktop.deadline import time_left
 
 CALL_LIMIT_S = 0.25
 _PROPERTIES = "org.freedesktop.DBus.Properties"

@@ -4,7 +4,7 @@ import plistlib
 from pathlib import Path
 
 from agent_island.core.errors import IslandError
-from agent_island.desktop.native import APP_ID, APP_TITLE, set_login_file
+from agent_island.desktop.native import APP_ID, APP_TITLE, login_variables, set_login_file
 from agent_island.desktop.programs import own_command
 
 
@@ -20,6 +20,7 @@ def switch(on: bool) -> None:
         "Label": APP_ID,
         "AssociatedBundleIdentifiers": [APP_ID],
         "ProgramArguments": command,
+        "EnvironmentVariables": login_variables(),
         "RunAtLoad": True,
         "ProcessType": "Interactive",
         "LimitLoadToSessionType": "Aqua",
