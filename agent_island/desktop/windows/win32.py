@@ -10,6 +10,7 @@ from typing import Any
 from agent_island.desktop.native import Window
 
 MAX_TITLE_CHARS = 1_024
+MAX_AHEAD_MS = 60_000
 
 _GW_OWNER = 4
 _SW_RESTORE = 9
@@ -80,7 +81,7 @@ def idle_seconds() -> float | None:
         return None
     ticks = int(call("GetTickCount") - last_input[1]) % _TICKS
     # Ticks wrap after 49 days, and an input may be stamped a little ahead of the clock.
-    return ticks / 1000 if ticks < _TICKS // 2 else 0.0
+    return ticks / 1000 if ticks < _TICKS - MAX_AHEAD_MS else 0.0
 
 
 def notification_state() -> int | None:
@@ -94,7 +95,10 @@ def front_window() -> Window | None:
 
 
 def windows() -> list[Window]:
-    """A console counts as a window of the first program in it, with its terminal's handle."""
+    """A console counts as a window of the first program in it, with its terminal's handle.
+
+    https://github.com/microsoft/terminal/pull/14196 and /pull/12526 set those two owners.
+    """
     found, consoles = [], []
     for handle in _top_level():
         kind, owner = text_from("GetClassNameW", handle), call("GetWindow", handle, _GW_OWNER)
