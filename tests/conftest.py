@@ -1,3 +1,5 @@
+import asyncio
+import inspect
 import os
 import shutil
 import tempfile
@@ -42,3 +44,14 @@ def home(monkeypatch):
 @pytest.fixture
 def places(home):
     return Places.from_environment()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """Run each `async def` test on a loop of its own, unless its folder has other plans."""
+    test = pyfuncitem.obj
+    if not inspect.iscoroutinefunction(test):
+        return None
+    names = inspect.signature(test).parameters
+    asyncio.run(test(**{name: pyfuncitem.funcargs[name] for name in names}))
+    return True

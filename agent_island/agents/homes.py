@@ -19,8 +19,8 @@ HOMES: dict[Provider, Callable[[str], Home]] = {
 def watched_homes(places: Places, settings: Settings) -> list[tuple[Provider, str]]:
     """Each client's own home, then its extra ones. It touches no disk: a home may hang."""
     wanted = {
-        Provider.CODEX: (places.codex_home, *settings.extra_codex_homes),
-        Provider.CLAUDE: (places.claude_home, *settings.extra_claude_homes),
+        Provider.CODEX: (str(places.codex_home), *settings.extra_codex_homes),
+        Provider.CLAUDE: (str(places.claude_home), *settings.extra_claude_homes),
     }
     found = (
         (provider, os.path.normpath(places.config_file.parent / os.path.expanduser(root)))

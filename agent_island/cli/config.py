@@ -45,7 +45,7 @@ def run_config(args: Namespace) -> None:
 
 
 def _typed_value(key: str, typed: str) -> object:
-    """The value as it would be written in the file, but text needs no quotes, nor one item a list."""
+    """As in the file, but text needs no quotes, and a single item no brackets."""
     kind, typed = option(key).kind, typed.strip()
     if kind is TEXTS and not typed.startswith("["):
         return [typed] if typed else []

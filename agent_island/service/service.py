@@ -71,7 +71,7 @@ class Service:
         if self.engine.snapshot.ready:
             return
         done = asyncio.Event()
-        stop_observing = self.engine.observe(lambda snapshot: snapshot.ready and done.set())
+        stop_observing = self.engine.observe(lambda now: done.set() if now.ready else None)
         try:
             await done.wait()
         finally:

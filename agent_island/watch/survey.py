@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_island.agents.homes import HOMES, watched_homes
-from agent_island.agents.hook_spool import spool_folder, spooled
+from agent_island.agents.hook_spool import spooled
 from agent_island.core.roster import DAEMON, HOOK, Roster
 from agent_island.core.session import Provider, Session, State
 from agent_island.core.settings import Settings
@@ -46,7 +46,7 @@ def _add_codex_requests(roster: Roster, places: Places) -> None:
         for session in roster.sessions.values()
         if session.provider is Provider.CODEX and session.state is State.WORKING
     ]
-    if working and spooled(spool_folder(places)):
+    if working and spooled(places.state_dir):
         from agent_island.agents.hook_requests import read_hooks
 
         for thread_id, status in read_hooks(places).items():
