@@ -11,7 +11,7 @@ from agent_island.watch.paging import within
 from agent_island.watch.transcript import open_history
 
 MAX_TURNS = 40
-MAX_HISTORY_READ_BYTES = 16 * 2**20
+MAX_HISTORY_READ_BYTES = 8 * 2**20
 
 _TELLING = (ev.TurnStarted, ev.Prompted, ev.Measured)
 
