@@ -13,6 +13,7 @@ from agent_island.formats.records import MAX_RECORD_BYTES, parse
 
 EXAMPLE = "claude -p --output-format stream-json --verbose PROMPT | agent-island workflow --stream"
 MAX_WAITING_LINES = 8
+READ_BYTES = 2**20  # Few reads a line, because each must win the interpreter back
 MAX_WAIT_S = 0.25  # With no input, held usage goes out and the board's clocks move this often
 
 _TOO_LONG = b"(too long)"
@@ -73,7 +74,7 @@ def _lines(descriptor: int) -> Iterator[bytes]:
 
 def _read(descriptor: int, waiting: "Queue[bytes | None]") -> None:
     try:
-        with open(descriptor, "rb", closefd=False) as source:
+        with open(descriptor, "rb", READ_BYTES, closefd=False) as source:
             while line := source.readline(MAX_RECORD_BYTES):
                 rest = line
                 while len(rest) == MAX_RECORD_BYTES and not rest.endswith(b"\n"):

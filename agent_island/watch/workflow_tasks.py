@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from agent_island.core.workflow.run import CUT_SHORT, KILLED, PAUSED, AgentState, Run, end
-from agent_island.formats.claude.workflow_journal import Attempt, Work, agents_of, journal_run
+from agent_island.formats.claude.workflow_journal import Attempt, Work, journal_run
 from agent_island.formats.claude.workflow_records import Launch, Marks
 from agent_island.watch.workflow_files import RunFiles
 
@@ -91,7 +91,7 @@ class Tasks:
             wanted = look.with_usage or attempt.state is AgentState.RUNNING or attempt is own[-1]
             return self.files.work(attempt, look.now) if wanted else Work()
 
-        return journal_run(launch, self.files.planned(launch), agents_of(earlier, own, work_of))
+        return journal_run(launch, self.files.planned(launch), earlier, own, work_of)
 
     def _concluded(self, run: Run, look: Look, *, is_last: bool) -> Run:
         notice = look.marks.notices.get(run.task_id or "")

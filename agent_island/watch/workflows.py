@@ -86,7 +86,7 @@ class Follower:
     def _dead_before(self, session: Session, now: float) -> float:
         if session.live is False:
             return math.inf
-        reopened_at = session.process.started_at if session.process else None
+        reopened_at = session.process.opened_at if session.process else None
         silent_since = now - MAX_SILENCE_S if session.live is None else 0.0
         return max(self._marks.none_pending_at, reopened_at or 0.0, silent_since)
 

@@ -154,8 +154,8 @@ def test_a_notification_that_is_only_quoted_or_is_anothers_ends_nothing(disk):
 
 def test_a_run_whose_process_died_does_not_stay_running(disk):
     assert runs(disk, live=False)[0].ending == CUT_SHORT
-    assert runs(disk, process=Process(1, disk.now + 1))[0].ending == CUT_SHORT
-    assert runs(disk, process=Process(1, disk.launched_at - 1))[0].ending is None
+    assert runs(disk, process=Process(1, None, disk.now + 1))[0].ending == CUT_SHORT
+    assert runs(disk, process=Process(1, None, disk.launched_at - 1))[0].ending is None
 
     disk.write(type="system", subtype="turn_duration")
 

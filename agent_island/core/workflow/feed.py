@@ -18,8 +18,10 @@ USAGE_INTERVAL_S = 1.0
 
 @dataclass(slots=True)
 class _Sent:
-    run: Run
     at: float
+    run: Run = Run(None)
+    # Equal to `run`, but it shares unchanged agents with the next view, so they compare quickly.
+    source: Run = Run(None)
     ended: bool = False
     held: Run | None = None
 
@@ -42,15 +44,15 @@ class Feed:
         """The events that bring a reader up to this view of the run."""
         if run not in self:
             self._make_room()
-        sent = self._sent.setdefault(run.key, _Sent(Run(None), now))
+        sent = self._sent.setdefault(run.key, _Sent(now))
         sent.held = None
-        update = difference(sent.run, run)
+        update = difference(sent.source, run)
         if not update:
             return []
         if update.only_usage and not (snapshot or sent.ended or sent.is_due(now)):
             sent.held = run
             return []
-        sent.run, sent.at = merge(sent.run, update), now
+        sent.run, sent.source, sent.at = merge(sent.run, update), run, now
         if sent.ended:
             return []
         sent.ended = run.ending is not None

@@ -32,7 +32,7 @@ def difference(old: Run, new: Run) -> Update:
     agents = {}
     for index in sorted(before.keys() | after.keys()):
         was, now = before.get(index) or Agent(index), after.get(index) or Agent(index)
-        if was != now:
+        if was is not now and was != now:
             agents[index] = _changed(was, now, _AGENT_FIELDS)
     return Update(_changed(old, new, _RUN_FIELDS), agents)
 

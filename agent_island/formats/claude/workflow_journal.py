@@ -120,16 +120,38 @@ class Work:
                     self.action = preview(event.text)
 
 
-def agents_of(
-    earlier: Sequence[Attempt], own: Sequence[Attempt], work_of: Callable[[Attempt], Work]
-) -> list[Agent]:
-    """The agents of one task, in the order in which each call first started."""
+def journal_run(
+    launch: Launch,
+    planned: Sequence[str],
+    earlier: Sequence[Attempt],
+    own: Sequence[Attempt],
+    work_of: Callable[[Attempt], Work],
+) -> Run:
+    """One task, with its agents in the order in which each call first started."""
     tries = Counter(attempt.key for attempt in own)
     latest = {attempt.key: attempt for attempt in (*_cache_hits(earlier, own), *own)}
-    return [
-        _agent(index, attempt, work_of(attempt) if tries[key] else Work(), tries[key])
-        for index, (key, attempt) in enumerate(latest.items(), 1)
-    ]
+    titles = dict.fromkeys([*planned, *(each.phase for each in latest.values() if each.phase)])
+    phases = numbered(list(titles))
+    places: dict[str | None, int] = {phase.title: phase.index for phase in phases}
+    agents = tuple(
+        _agent(
+            index, places.get(each.phase), each, work_of(each) if tries[key] else Work(), tries[key]
+        )
+        for index, (key, each) in enumerate(latest.items(), 1)
+    )
+    started_at = launch.at or min(filter(None, (a.started_at for a in agents)), default=None)
+    active_at = max(filter(None, (a.last_progress_at for a in agents)), default=None)
+    return Run(
+        launch.task_id or None,
+        launch.run_id,
+        launch.name,
+        phases=phases,
+        agents=agents,
+        tokens=_total(agent.tokens for agent in agents),
+        tool_uses=_total(agent.tool_uses for agent in agents),
+        elapsed_ms=_between_ms(started_at, active_at),
+        started_at=started_at,
+    )
 
 
 def _cache_hits(earlier: Sequence[Attempt], own: Sequence[Attempt]) -> list[Attempt]:
@@ -143,21 +165,20 @@ def _cache_hits(earlier: Sequence[Attempt], own: Sequence[Attempt]) -> list[Atte
     ]
 
 
-def _agent(index: int, attempt: Attempt, work: Work, tries: int) -> Agent:
-    elapsed_ms = None
-    if work.started_at and work.active_at and attempt.state is not AgentState.RUNNING:
-        elapsed_ms = max(round((work.active_at - work.started_at) * 1000), 0)
+def _agent(index: int, phase_index: int | None, attempt: Attempt, work: Work, tries: int) -> Agent:
+    ended_at = None if attempt.state is AgentState.RUNNING else work.active_at
     return Agent(
         index,
         state=attempt.state,
         label=attempt.label,
         phase=attempt.phase,
+        phase_index=phase_index,
         agent_id=attempt.agent_id,
         kind=work.kind,
         model=work.model,
         tokens=work.tokens,
         tool_uses=len(work.calls) if work.started_at else None,
-        elapsed_ms=elapsed_ms,
+        elapsed_ms=_between_ms(work.started_at, ended_at),
         started_at=work.started_at,
         last_progress_at=work.active_at,
         attempt=tries or None,
@@ -169,25 +190,8 @@ def _agent(index: int, attempt: Attempt, work: Work, tries: int) -> Agent:
     )
 
 
-def journal_run(launch: Launch, planned: Sequence[str], agents: Sequence[Agent]) -> Run:
-    """A run whose totals are those of its agents so far."""
-    titles = dict.fromkeys([*planned, *(agent.phase for agent in agents if agent.phase)])
-    phases = numbered(list(titles))
-    indexes: dict[str | None, int] = {phase.title: phase.index for phase in phases}
-    started_at = launch.at or min(filter(None, (a.started_at for a in agents)), default=None)
-    active_at = max(filter(None, (a.last_progress_at for a in agents)), default=None)
-    elapsed_s = max(active_at - started_at, 0) if started_at and active_at else None
-    return Run(
-        launch.task_id or None,
-        launch.run_id,
-        launch.name,
-        phases=phases,
-        agents=tuple(replace(agent, phase_index=indexes.get(agent.phase)) for agent in agents),
-        tokens=_total(agent.tokens for agent in agents),
-        tool_uses=_total(agent.tool_uses for agent in agents),
-        elapsed_ms=None if elapsed_s is None else round(elapsed_s * 1000),
-        started_at=started_at,
-    )
+def _between_ms(start: float | None, stop: float | None) -> int | None:
+    return max(round((stop - start) * 1000), 0) if start and stop else None
 
 
 def _total(numbers: Iterable[int | None]) -> int | None:
