@@ -31,7 +31,7 @@ class Service:
         self.stopped = asyncio.Event()
         self.on_show: Callable[[], None] | None = None
         self.has_tray: bool | None = None  # None with no windows at all
-        self.view_state = ViewState(places.state_dir / "windows.json")
+        self.view_state = ViewState(places)
         self.tasks = Tasks()
         self.sources = Sources(places, self.engine, self.tasks)
         self.workflows = Workflows(self.engine.publish, self.engine.set_progress)
@@ -46,10 +46,7 @@ class Service:
 
     @cached_property
     def first_start(self) -> bool:
-        """True for the first app with windows to ask in this home."""
-        first = self.view_state.get("welcomed") is None
-        self.view_state.set("welcomed", "yes")
-        return first
+        return self.view_state.is_first_start()
 
     @property
     def sessions(self) -> list[Session]:

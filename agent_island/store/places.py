@@ -36,6 +36,7 @@ class Places:
     def private_dir(self) -> Path:
         """The state folder, made if need be, which only its owner can enter."""
         self.state_dir.mkdir(0o700, parents=True, exist_ok=True)
+        self.state_dir.chmod(0o700)
         return self.state_dir
 
 
