@@ -4,13 +4,14 @@ import argparse
 import sys
 import time
 
+from agent_island.cli.arguments import NAME_HELP
 from agent_island.cli.output import emit, say
 from agent_island.core.errors import IslandError
 
 
 def declare_workflow(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
-    source.add_argument("name", nargs="?", metavar="NAME", help="a session's name, id or id prefix")
+    source.add_argument("name", nargs="?", metavar="NAME", help=NAME_HELP)
     source.add_argument(
         "--stream",
         action="store_true",

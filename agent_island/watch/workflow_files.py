@@ -10,6 +10,7 @@ from pathlib import Path
 from agent_island.core.workflow.run import AgentState, Run
 from agent_island.disk.files import open_shared, read_record
 from agent_island.disk.lines import forward
+from agent_island.disk.stamps import Stamp, stamp
 from agent_island.formats.claude.workflow_journal import Attempt, Journal, Work
 from agent_island.formats.claude.workflow_records import Launch
 from agent_island.formats.claude.workflow_script import planned_phases
@@ -63,7 +64,7 @@ class RunFiles:
     _journal_tail: Tail = field(init=False)
     _agents: dict[str, _AgentFiles] = field(default_factory=dict)
     _final: Run | None = None
-    _final_stamp: tuple[int, int] | None = None
+    _final_stamp: Stamp | None = None
     _planned: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -77,9 +78,8 @@ class RunFiles:
         """The latest task to have ended. While a resumed task runs, that is the one before it."""
         path = self.session_folder / "workflows" / f"{self.run_id}.json"
         with suppress(OSError):
-            status = path.stat()
-            if (stamp := (status.st_size, status.st_mtime_ns)) != self._final_stamp:
-                record, self._final_stamp = read_record(path), stamp
+            if (latest := stamp(path)) != self._final_stamp:
+                record, self._final_stamp = read_record(path), latest
                 self._final = final_run(record, self.run_id) if record else self._final
         return self._final
 

@@ -9,7 +9,8 @@ import pytest
 from agent_island.cli.workflow_board import board
 from agent_island.core.workflow.run import Agent, Phase, Run
 from agent_island.formats.records import MAX_RECORD_BYTES
-from tests.support.workflows import COMMAND, Disk, item, snapshot, started, system
+from tests.support.instance import COMMAND
+from tests.support.workflows import Disk, item, snapshot, started, system
 
 RUN = [
     *started(),
@@ -30,10 +31,9 @@ def encoded(*records, newline="\n"):
 
 def workflow(*arguments, stdin=b""):
     done = subprocess.run(
-        [COMMAND, "workflow", *arguments],
+        [*COMMAND, "workflow", *arguments],
         input=stdin,
         capture_output=True,
-        env=os.environ | {"PYTHONUTF8": "1"},
         check=False,
     )
     return done.returncode, done.stdout.decode().splitlines(), done.stderr.decode()
@@ -81,7 +81,7 @@ def test_input_with_no_workflow_says_so(stdin):
 
 
 def test_events_come_as_lines_do_and_held_usage_follows_in_a_pause():
-    command = [COMMAND, "workflow", "--stream", "--json"]
+    command = [*COMMAND, "workflow", "--stream", "--json"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         child.stdin.write(encoded(*RUN, system("task_progress", usage={"total_tokens": 5})))
         child.stdin.flush()
@@ -95,7 +95,7 @@ def test_events_come_as_lines_do_and_held_usage_follows_in_a_pause():
 def test_a_terminal_shows_the_board_while_the_run_goes_on():
     ours, theirs = os.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}
-    command, shown = [COMMAND, "workflow", "--stream"], b""
+    command, shown = [*COMMAND, "workflow", "--stream"], b""
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=theirs, env=environment) as child:
         for records, wanted in ((RUN, b"running, attempt 2"), ([KILL], b"cancelled, attempt 2")):
             child.stdin.write(encoded(*records))

@@ -3,13 +3,13 @@
 import json
 import subprocess
 import threading
-from contextlib import contextmanager
 
 import pytest
 
 from tests.support.clients.steps import CallTool, Fail, Hang, Reply, Run
 from tests.support.clients.terminal import until
-from tests.support.workflows import COMMAND, read_events
+from tests.support.instance import COMMAND, Events, Served, island
+from tests.support.workflows import read_events
 
 pytestmark = pytest.mark.clients
 
@@ -36,26 +36,8 @@ def report(claude):
     return hang
 
 
-@contextmanager
-def events_of(*arguments, **options):
-    events = []
-    command = [COMMAND, *arguments, "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, **options) as child:
-        reader = threading.Thread(target=events.extend, args=(map(json.loads, child.stdout),))
-        reader.start()
-        try:
-            yield events
-        finally:
-            child.terminate()
-            reader.join()
-
-
-def named(events, *names):
-    return [event for event in list(events) if event["event"] in names]
-
-
 def board(events):
-    return next(iter(read_events(named(events, "workflow", "workflow_ended")).values()), {})
+    return next(iter(read_events([e for e in events.all if "taskId" in e]).values()), {})
 
 
 def wait_for_board(events, state, report_state):
@@ -69,12 +51,12 @@ def wait_for_board(events, state, report_state):
 def follow_to_the_end(events, report):
     wait_for_board(events, None, "running")
     assert [phase["title"] for phase in board(events)["phases"]] == ["Scan", "Report"]
-    assert not named(events, "waiting")
+    assert not events.named("waiting")
 
     report.release.set()
 
     wait_for_board(events, "completed", "completed")
-    last = named(events, "workflow")[-1]
+    last = events.named("workflow")[-1]
     assert last["workflowAgentsFull"]
     assert last["runId"].startswith("wf_")
     assert last["agents"] == {"done": 2, "started": 3, "failed": 1, "queued": 0}
@@ -82,24 +64,22 @@ def follow_to_the_end(events, report):
 
 
 def test_a_run_is_followed_from_disk_and_its_session_rings_once_at_the_end(claude, report):
-    with events_of("serve") as events:
-        until(lambda: named(events, "ready"))
+    with Served() as events:
         terminal = claude.start(ALLOWED)
         terminal.ask(PROMPT, LAUNCH, Reply("It has started."))
         wait_for_board(events, None, "running")
-        assert "1/3 agents" in subprocess.check_output([COMMAND, "ls", "--wide"], text=True)
+        assert "1/3 agents" in island("ls", "--wide").stdout
 
         follow_to_the_end(events, report)
 
-        until(lambda: named(events, "alarm"), terminal.screen)
-    (waiting,) = named(events, "waiting")
+        until(lambda: events.named("alarm"), terminal.screen)
+    (waiting,) = events.named("waiting")
     assert (waiting["sessionId"], waiting["reason"]) == (terminal.session_id, "turn_finished")
 
 
 @pytest.mark.parametrize(("key", "reason"), [("p", "paused"), ("x", "killed"), (None, None)])
 def test_a_run_that_is_paused_stopped_or_dies_ends_in_silence(claude, report, key, reason):
-    with events_of("serve") as events:
-        until(lambda: named(events, "ready"))
+    with Served() as events:
         terminal = claude.start(ALLOWED)
         terminal.ask(PROMPT, LAUNCH, Reply("It has started."))
         wait_for_board(events, None, "running")
@@ -112,22 +92,25 @@ def test_a_run_that_is_paused_stopped_or_dies_ends_in_silence(claude, report, ke
 
         wait_for_board(events, "cancelled", "cancelled")
     assert board(events)["reason"] == reason
-    assert not named(events, "waiting")
+    assert not events.named("waiting")
 
 
 def test_a_run_is_followed_from_the_stream(claude, report):
     claude.model.script(PROMPT, LAUNCH, Reply("It has started."))
-    with (
-        subprocess.Popen(
-            ["claude", "-p", PROMPT, "--output-format", "stream-json", "--verbose", ALLOWED],
-            cwd=claude.folder,
-            env=claude.tmux.environment | claude.variables,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-        ) as program,
-        events_of("workflow", "--stream", stdin=program.stdout) as events,
-    ):
+    producer = subprocess.Popen(
+        ["claude", "-p", PROMPT, "--output-format", "stream-json", "--verbose", ALLOWED],
+        cwd=claude.folder,
+        env=claude.tmux.environment | claude.variables,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+    )
+    command, events = [*COMMAND, "workflow", "--stream", "--json"], Events()
+    with producer, subprocess.Popen(command, stdin=producer.stdout, stdout=subprocess.PIPE) as ours:
+        reader = threading.Thread(target=events.all.extend, args=(map(json.loads, ours.stdout),))
+        reader.start()
         try:
             follow_to_the_end(events, report)
         finally:
-            program.kill()
+            producer.kill()
+            reader.join()
+    assert ours.returncode == 0

@@ -9,18 +9,19 @@ from agent_island.core.session import Tier
 from agent_island.engine import workflows
 from agent_island.engine.workflows import Workflows
 from agent_island.watch.workflows import Follower
+from tests.support.waiting import eventually
 from tests.support.workflows import Disk, item, read_events, states
-
-PATIENCE_S = 10
 
 
 class Rig:
     def __init__(self, home):
         self.events, self.progress = [], []
+        self.task = None
         self.disk = Disk(home, time.time() - 60)
         self.workflows = Workflows(self.events.append, lambda *told: self.progress.append(told))
 
     def tell(self, **fields):
+        self.task = self.task or asyncio.create_task(self.workflows.run())
         self.workflows.sessions_changed({"s1": self.disk.session(**fields)})
 
     def begin(self):
@@ -28,25 +29,11 @@ class Rig:
         self.disk.start("a")
         self.tell()
 
-    async def until(self, condition):
-        async with asyncio.timeout(PATIENCE_S):
-            while not condition():
-                await asyncio.sleep(0.005)
-
     async def until_asleep(self):
-        await self.until(lambda: not self.workflows._wake.is_set())
+        await eventually(lambda: not self.workflows._wake.is_set())
 
     def endings(self):
         return [(e["state"], e["reason"]) for e in self.events if e["event"] == "workflow_ended"]
-
-    def play(self, scene):
-        async def main():
-            task = asyncio.create_task(self.workflows.run())
-            await scene()
-            assert not task.done()
-            task.cancel()
-
-        asyncio.run(main())
 
 
 @pytest.fixture
@@ -55,20 +42,17 @@ def rig(home, monkeypatch):
     return Rig(home)
 
 
-def test_a_run_is_followed_to_its_end_and_then_nothing_ticks(rig):
-    async def scene():
-        rig.begin()
-        await rig.until(lambda: rig.events)
-        rig.disk.start("b")
-        await rig.until(lambda: rig.progress[-1] == ("s1", (0, 2)))
-        rig.disk.succeed("a")
-        await rig.until(lambda: rig.progress[-1] == ("s1", (1, 2)))
-        rig.disk.pause(item(1, "done", label="a"), item(2, "progress", label="b"))
-        await rig.until_asleep()
-        rig.tell()
-        await rig.until_asleep()
-
-    rig.play(scene)
+async def test_a_run_is_followed_to_its_end_and_then_nothing_ticks(rig):
+    rig.begin()
+    await eventually(lambda: rig.events)
+    rig.disk.start("b")
+    await eventually(lambda: rig.progress[-1] == ("s1", (0, 2)))
+    rig.disk.succeed("a")
+    await eventually(lambda: rig.progress[-1] == ("s1", (1, 2)))
+    rig.disk.pause(item(1, "done", label="a"), item(2, "progress", label="b"))
+    await rig.until_asleep()
+    rig.tell()
+    await rig.until_asleep()
 
     assert rig.endings() == [("cancelled", "paused")]
     assert rig.events[-2]["workflowAgentsFull"]
@@ -77,78 +61,63 @@ def test_a_run_is_followed_to_its_end_and_then_nothing_ticks(rig):
     assert [agent["state"] for agent in agents] == ["completed", "cancelled"]
 
 
-def test_a_run_that_ended_before_the_start_is_shown_but_not_sent(rig):
-    async def scene():
-        rig.disk.launch()
-        rig.disk.file_ending("completed", item(1, "done", label="a"))
-        rig.tell()
-        await rig.until_asleep()
-        for live in (True, False):
-            (run,) = await rig.workflows.runs(rig.disk.session(live=live))
-            assert states(run) == [("a", "completed")]
-            rig.workflows.sessions_changed({"s1": None})
-
-    rig.play(scene)
+async def test_a_run_that_ended_before_the_start_is_shown_but_not_sent(rig):
+    rig.disk.launch()
+    rig.disk.file_ending("completed", item(1, "done", label="a"))
+    rig.tell()
+    await rig.until_asleep()
+    for live in (True, False):
+        (run,) = await rig.workflows.runs(rig.disk.session(live=live))
+        assert states(run) == [("a", "completed")]
+        rig.workflows.sessions_changed({"s1": None})
 
     assert rig.events == rig.progress == []
 
 
-def test_a_run_that_came_and_went_between_two_looks_is_sent_once(rig):
-    async def scene():
-        rig.disk.launch()
-        rig.disk.now = time.time() + 0.002
-        rig.disk.file_ending("completed")
-        await rig.until(lambda: time.time() > rig.disk.now + 0.002)
-        for live in (False, True):
-            rig.tell(live=live)
-            await rig.until_asleep()
-
-    rig.play(scene)
+async def test_a_run_that_came_and_went_between_two_looks_is_sent_once(rig):
+    rig.disk.launch()
+    rig.disk.now = time.time() + 0.002
+    rig.disk.file_ending("completed")
+    await eventually(lambda: time.time() > rig.disk.now + 0.002)
+    for live in (False, True):
+        rig.tell(live=live)
+        await rig.until_asleep()
 
     assert [event["event"] for event in rig.events] == ["workflow", "workflow_ended"]
 
 
 @pytest.mark.parametrize("loss", ["process", "session", "files"])
-def test_a_run_that_is_lost_still_ends(rig, loss):
-    async def scene():
-        rig.begin()
-        await rig.until(lambda: rig.events)
-        if loss == "process":
-            rig.tell(live=False)
-        elif loss == "session":
-            rig.workflows.sessions_changed({"s1": None})
-        else:
-            shutil.rmtree(rig.disk.folder)
-        await rig.until_asleep()
-
-    rig.play(scene)
+async def test_a_run_that_is_lost_still_ends(rig, loss):
+    rig.begin()
+    await eventually(lambda: rig.events)
+    if loss == "process":
+        rig.tell(live=False)
+    elif loss == "session":
+        rig.workflows.sessions_changed({"s1": None})
+    else:
+        shutil.rmtree(rig.disk.folder)
+    await rig.until_asleep()
 
     assert rig.endings() == [("cancelled", None)]
 
 
-def test_a_new_agent_is_a_hint_to_look_at_its_parent(rig):
-    async def scene():
-        rig.tell()
-        await rig.until_asleep()
-        rig.disk.launch()
-        child = replace(rig.disk.session(), session_id="a", tier=Tier.SUBAGENT, parent_id="s1")
-        rig.workflows.sessions_changed({"a": child})
-        await rig.until(lambda: rig.events)
-
-    rig.play(scene)
+async def test_a_new_agent_is_a_hint_to_look_at_its_parent(rig):
+    rig.tell()
+    await rig.until_asleep()
+    rig.disk.launch()
+    child = replace(rig.disk.session(), session_id="a", tier=Tier.SUBAGENT, parent_id="s1")
+    rig.workflows.sessions_changed({"a": child})
+    await eventually(lambda: rig.events)
 
     assert rig.events[0]["taskId"] == "w1"
 
 
-def test_a_look_that_fails_is_logged_and_the_next_one_works(rig, monkeypatch, caplog):
-    async def scene():
-        with monkeypatch.context() as broken:
-            broken.setattr(Follower, "runs", lambda *_: 1 / 0)
-            rig.begin()
-            await rig.until_asleep()
-        rig.tell()
-        await rig.until(lambda: rig.events)
-
-    rig.play(scene)
+async def test_a_look_that_fails_is_logged_and_the_next_one_works(rig, monkeypatch, caplog):
+    with monkeypatch.context() as broken:
+        broken.setattr(Follower, "runs", lambda *_: 1 / 0)
+        rig.begin()
+        await rig.until_asleep()
+    rig.tell()
+    await eventually(lambda: rig.events)
 
     assert "Could not follow the workflows of s1" in caplog.text

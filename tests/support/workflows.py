@@ -1,13 +1,10 @@
 """Workflow runs as Claude Code writes them, on disk and in its stream."""
 
 import json
-import sysconfig
 from datetime import UTC, datetime
-from pathlib import Path
 
 from agent_island.core.session import Provider, Session, State, Tier
 
-COMMAND = str(Path(sysconfig.get_path("scripts"), "agent-island"))
 T0 = 1_798_000_000.0
 SCRIPT = "export const meta = { name: 'audit', phases: [{ title: 'Scan' }, { title: 'Report' }] }"
 

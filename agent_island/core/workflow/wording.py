@@ -36,7 +36,7 @@ def run_summary(run: Run, now: float) -> str:
     seconds, counts = elapsed_s(run, now), run.counts
     parts = (
         run_state(run),
-        bool(run.agents) and f"{counts.done}/{len(run.agents)} agents",
+        bool(run.agents) and wording.progress_text((counts.done, len(run.agents))),
         counts.failed > 0 and f"{counts.failed} failed",
         run.tokens is not None and tokens(run.tokens),
         run.tool_uses is not None and tool_calls(run.tool_uses),
