@@ -3,9 +3,9 @@ import subprocess
 import psutil
 import pytest
 
-from agent_island.desktop import reopen, system
+from agent_island.desktop import jump, reopen, system
 from tests.support.terminals import Clients, ListeningDesktop, Tmux
-from tests.support.x11 import need, x11_screen
+from tests.support.x11 import WAIT_S, need, x11_screen
 
 
 @pytest.fixture(autouse=True)
@@ -14,6 +14,7 @@ def _apart_from_the_persons_terminals(home, monkeypatch):
     monkeypatch.setattr(
         psutil, "process_iter", lambda: (p for p in everything() if p.pid not in older)
     )
+    monkeypatch.setattr(jump, "LOOK_LIMIT_S", WAIT_S)  # A busy machine must not change an answer
     monkeypatch.setattr(reopen, "_started", {})
     monkeypatch.setenv("SHELL", "/bin/sh")
     monkeypatch.setenv("LANG", "C.UTF-8")

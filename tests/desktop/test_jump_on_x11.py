@@ -157,7 +157,8 @@ def test_a_closed_session_is_resumed_in_its_folder(screen, clients, home, monkey
 
     assert go_to(session).message == "Resumed billing-76ba in a new terminal"
 
-    said = clients.started()[clients.pid("--resume")]
+    pid = clients.pid("--resume")
+    said = clients.started()[pid]
     assert said == ["claude", str(odd), "unset", str(home / "work home"), "--resume", "id-1"]
 
 

@@ -195,6 +195,7 @@ def _on_every_space() -> int:
 
     return int(
         AppKit.NSWindowCollectionBehaviorCanJoinAllSpaces
+        | AppKit.NSWindowCollectionBehaviorCanJoinAllApplications
         | AppKit.NSWindowCollectionBehaviorFullScreenAuxiliary
         | AppKit.NSWindowCollectionBehaviorStationary
     )

@@ -1,6 +1,7 @@
 """The Win32 functions that the app calls, each declared once with its types."""
 
 import ctypes
+import os
 import sys
 from collections import Counter
 from ctypes import wintypes as w
@@ -44,8 +45,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The library, the result and the a
     "GetForegroundWindow": ("user32", w.HWND),
     "GetLastInputInfo": ("user32", w.BOOL, _POINTER),
     "GetWindow": ("user32", w.HWND, w.HWND, w.UINT),
+    "GetWindowTextW": ("user32", w.INT, w.HWND, w.LPWSTR, w.INT),
     "GetWindowThreadProcessId": ("user32", w.DWORD, w.HWND, w.LPDWORD),
-    "InternalGetWindowText": ("user32", w.INT, w.HWND, w.LPWSTR, w.INT),
     "IsIconic": ("user32", w.BOOL, w.HWND),
     "IsWindowVisible": ("user32", w.BOOL, w.HWND),
     "OpenClipboard": ("user32", w.BOOL, w.HWND),
@@ -168,6 +169,6 @@ def _pid_of(handle: int) -> int | None:
     return pid.value or None
 
 
-def _title_of(handle: int) -> str:
-    """GetWindowText would wait for our own UI thread."""
-    return text_from("InternalGetWindowText", handle)
+def _title_of(handle: int) -> str | None:
+    """For a window of our own, the call would wait for the UI thread."""
+    return None if _pid_of(handle) == os.getpid() else text_from("GetWindowTextW", handle)
