@@ -57,6 +57,7 @@ def _request(payload: Record) -> Record | None:
     return {
         "version": VERSION,
         "at": time.time(),
+        "parentPid": os.getppid(),  # Codex's, where its shell has made way for us
         "threadId": thread_id[:MAX_ID_CHARS],
         "transcript": (text(payload.get("transcript_path")) or "")[:MAX_PATH_CHARS],
         "text": preview(command or text(payload.get("tool_name"))),

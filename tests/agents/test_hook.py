@@ -3,13 +3,16 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 
 from agent_island.agents import hook_requests, hook_spool
+from agent_island.agents.hook_answers import AnswerWatch
 from agent_island.agents.hook_requests import follow_hooks, read_hooks
 from agent_island.agents.hook_spool import FOLDER, spool
 from tests.support.codex_daemon import following
+from tests.support.waiting import until
 
 HOOK = [sys.executable, "-m", "agent_island", "hook"]
 
@@ -117,3 +120,35 @@ def test_only_a_request_that_a_person_decides_is_reported(places, home, records,
     rollout.write_text("".join(f"{json.dumps(record)}\n" for record in records))
     spool(places.state_dir, request(transcript_path=str(rollout)))
     assert bool(read_hooks(places)["one"]) is rings
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a launcher stands between Python's processes")
+def test_only_a_new_command_of_the_asking_thread_counts_as_an_answer(home):
+    with ExitStack() as running:
+
+        def run_command(thread_id):
+            variables = os.environ | {"CODEX_THREAD_ID": thread_id}
+            command = [sys.executable, "-c", "print(flush=True); open(0).read()"]
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            running.enter_context(subprocess.Popen(command, env=variables, **pipes)).stdout.read(1)
+
+        watch = AnswerWatch("one", os.getpid(), str(home / "rollout"), asked_at=10.0)
+        assert not watch.prompt_closed(now=10.1)
+        run_command("one")
+        assert not watch.prompt_closed(now=11.0)
+        run_command("another")
+        assert not watch.prompt_closed(now=12.0)
+        run_command("one")
+        assert watch.prompt_closed(now=13.0)
+
+    assert not watch.is_over
+    (home / "rollout").write_text("moved on")
+    assert (watch.prompt_closed(now=14.0), watch.is_over) == (False, True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a launcher stands between Python's processes")
+def test_a_request_dies_with_its_codex(home):
+    with subprocess.Popen([sys.executable, "-c", "open(0).read()"], stdin=subprocess.PIPE) as codex:
+        watch = AnswerWatch("one", codex.pid, str(home / "rollout"), asked_at=10.0)
+        assert not watch.prompt_closed(now=11.0)
+    assert until(lambda: watch.prompt_closed(now=12.0))
