@@ -15,7 +15,7 @@ from agent_island.desktop import programs
 
 COMMAND_LIMIT_S = 20.0
 # An app that the desktop started lacks the shell's PATH. Codex keeps a copy of itself in its home.
-OWN_COPIES = ("packages/*/current/bin", "packages/*/current")
+OWN_COPIES = "packages/*/current"
 NPM_PROGRAMS = "node_modules/@openai/codex/node_modules/@openai/codex-*/vendor/*/*/codex.exe"
 
 
@@ -40,7 +40,7 @@ def add_by_command(program: Path, home: Path, thread_id: str, message: str) -> N
 
 def find_program(home: Path) -> Path:
     """Raises IslandError."""
-    folders = [None, *(folder for pattern in OWN_COPIES for folder in home.glob(pattern))]
+    folders = [None, *home.glob(OWN_COPIES)]
     for found in filter(None, (shutil.which("codex", path=folder) for folder in folders)):
         # Windows runs npm's batch launcher through cmd, which would obey parts of the message.
         if Path(found).suffix.lower() not in (".cmd", ".bat"):

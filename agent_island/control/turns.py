@@ -1,6 +1,7 @@
 """Interrupting a session's turn, and compacting its context."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -13,12 +14,13 @@ from agent_island.core.errors import IslandError
 from agent_island.core.outcome import Outcome
 from agent_island.core.previews import preview
 from agent_island.core.session import Provider, Session
-from agent_island.core.verdict import Activity
+from agent_island.core.verdict import TRANSCRIPT_LAG_S, Activity
 from agent_island.desktop import jump, system
 from agent_island.formats.fields import tables, text
 
 CANCEL_LIMIT_S = 8.0
 COMPACT_LIMIT_S = 600.0  # The model reads the whole context and writes a summary
+PROBE_EVERY_S = 1.0
 COMPACT_COMMAND = "/compact"
 _ENDED_MEANWHILE = "its turn has ended meanwhile"
 
@@ -33,7 +35,8 @@ async def cancel(session: Session) -> Outcome:
         else:
             await asyncio.to_thread(_interrupt_claude, session)
         if not await look_until(lambda: _has_stopped(session, witness), CANCEL_LIMIT_S):
-            raise IslandError(f"it did not stop within {CANCEL_LIMIT_S:g} s; open it and press Esc")
+            advice = "open it and stop it there, as background work outlasts an interrupt"
+            raise IslandError(f"it did not stop within {CANCEL_LIMIT_S:g} s; {advice}")
     except IslandError as error:
         return Outcome(False, f"{session.name} was not cancelled: {error}")
     return Outcome(True, f"Cancelled the turn of {session.name}")
@@ -96,6 +99,8 @@ def _claude_activity(session: Session) -> Activity | None:
 def _has_stopped(session: Session, witness: Witness) -> bool | None:
     # Esc before the reply's first byte writes nothing, and only Claude's status file changes.
     rests = session.provider is Provider.CLAUDE and _claude_activity(session) is Activity.IDLE
+    if rests:
+        time.sleep(TRANSCRIPT_LAG_S)  # A turn that ended by itself has yet to say so
     for event in witness.new_events():
         match event:
             case ev.Interrupted():
@@ -111,14 +116,11 @@ async def _compact_codex(session: Session) -> None:
         if (await daemon.status_of(session.session_id)).get("type") == "active":
             raise IslandError(routes.COMPACTING_WOULD_ABORT)
         await daemon.call("thread/compact/start", threadId=session.session_id)
-
-    def look() -> bool | None:
-        if not codex_daemon.has_socket(Path(session.home or "")):
-            raise IslandError("Codex's daemon stopped; open it and type /compact")
-        return _has_compacted(witness)
-
-    if not await look_until(look, COMPACT_LIMIT_S):
-        raise IslandError(f"Codex is not done after {COMPACT_LIMIT_S:g} s; open it and look")
+        deadline = time.monotonic() + COMPACT_LIMIT_S
+        while not await look_until(lambda: _has_compacted(witness), PROBE_EVERY_S):
+            await daemon.status_of(session.session_id)  # Raises if the daemon has gone
+            if time.monotonic() > deadline:
+                raise IslandError(f"Codex is not done after {COMPACT_LIMIT_S:g} s; open it")
 
 
 def _has_compacted(witness: Witness) -> bool | None:

@@ -2,6 +2,7 @@
 
 import sys
 
+from agent_island.core.resume import wsl_place
 from agent_island.core.session import Provider, Session, State, Tier
 
 # Python has none on Windows, where Claude Code's inbox also wants a token that is not ours to read.
@@ -41,6 +42,8 @@ def why_no_message(session: Session) -> str | None:
     if cause := _out_of_reach(session):
         return cause
     if session.provider is Provider.CODEX:
+        if wsl_place(session.home):
+            return "it runs inside WSL, out of this app's reach; open it and type"
         # Only the daemon can be told to take up a queue that an interrupt has paused.
         paused = session.state is State.IDLE and not (HAS_UNIX_SOCKETS and session.on_daemon)
         return "Codex takes no message after an interrupt; open it and type" if paused else None

@@ -34,5 +34,5 @@ def impatient(monkeypatch):
     """For a test in which the awaited record never comes."""
     for name in ("SHOW_LIMIT_S", "POLLED_SHOW_LIMIT_S", "DEQUEUE_LIMIT_S"):
         monkeypatch.setattr(messages, name, 0.3)
-    for name in ("CANCEL_LIMIT_S", "COMPACT_LIMIT_S"):
+    for name in ("CANCEL_LIMIT_S", "COMPACT_LIMIT_S", "PROBE_EVERY_S"):
         monkeypatch.setattr(turns, name, 0.1)

@@ -113,7 +113,7 @@ def test_codexs_rollout_decides_the_receipt(
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a shell script")
 def test_codexs_own_copy_gets_the_message_as_one_argument(places, session, monkeypatch, home):
-    program = places.codex_home / "packages" / "standalone" / "current" / "bin" / "codex"
+    program = places.codex_home / "packages" / "standalone" / "current" / "codex"
     program.parent.mkdir(parents=True)
     program.write_text('#!/bin/sh\nprintf "%s|" "$@" > "$CODEX_HOME/given"\n')
     program.chmod(0o755)

@@ -28,6 +28,7 @@ def possible(session):
         (CODEX, {"state": State.IDLE}, "compact message", ""),
         (CODEX, {"on_daemon": False}, "message", "message"),
         (CODEX, {"on_daemon": False, "state": State.IDLE}, "", ""),
+        (CODEX, {"on_daemon": False, "home": r"\\wsl$\Debian\home\ann\.codex"}, "", ""),
         (CODEX, {"live": False}, "", ""),
         (CODEX, {"peer": "laptop"}, "", ""),
         (CODEX, {"tier": Tier.SUBAGENT}, "", ""),

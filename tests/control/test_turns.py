@@ -6,9 +6,11 @@ from dataclasses import replace
 
 import pytest
 
+from agent_island.control import turns
 from agent_island.control.turns import cancel, compact
 from agent_island.core.session import Process, Provider, State
 from tests.support.codex_daemon import ACTIVE, IDLE, needs_unix_sockets, stand_in
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.usefixtures("impatient")
 
@@ -109,3 +111,16 @@ def test_a_claude_that_cannot_be_opened_is_not_called_compacted(session, copies,
     outcome = asyncio.run(compact(claude, copy=lambda text: clipboard.append(text) or copies))
     assert (outcome.done, clipboard) == (False, ["/compact"])
     assert words in outcome.message
+
+
+@needs_unix_sockets
+def test_a_compaction_is_given_up_when_its_daemon_goes(places, session, monkeypatch):
+    monkeypatch.setattr(turns, "COMPACT_LIMIT_S", 600)
+
+    async def scenario():
+        async with stand_in(places.codex_home, one=IDLE) as daemon:
+            compacting = asyncio.create_task(compact(session))
+            await eventually(lambda: daemon.methods.count("thread/read") > 1)
+        return await compacting
+
+    assert "cannot be reached" in asyncio.run(scenario()).message
