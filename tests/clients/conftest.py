@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.clients.app import App
 from tests.support.clients.programs import Claude, Codex, bare_environment
 from tests.support.clients.terminal import Tmux
 
@@ -53,3 +54,9 @@ def claude(places, project, tmux):
 @pytest.fixture(params=["codex", "claude"])
 def client(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def app(tmux):
+    with App(env=tmux.environment) as served:
+        yield served

@@ -1,11 +1,11 @@
 """Programs in tmux, on a private socket, driven as a person would drive them."""
 
 import subprocess
-import time
 from contextlib import suppress
 
 import psutil
 
+from tests.support import waiting
 from tests.support.clients.steps import Reply
 
 PATIENCE_S = 30
@@ -13,12 +13,12 @@ KEY_GUARD_S = 0.5
 
 
 def until(condition, describe=str, within_s=PATIENCE_S):
-    """The first true value of `condition()`."""
-    deadline = time.monotonic() + within_s
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"Still waiting after {within_s} s.\n{describe()}"
-        time.sleep(0.03)
-    return value
+    """Wait with the patience that real clients need, and say what was there instead."""
+    try:
+        return waiting.until(condition, within_s)
+    except AssertionError as error:
+        error.add_note(describe())
+        raise
 
 
 class Tmux:
