@@ -3,7 +3,7 @@
 import asyncio
 from functools import cached_property
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
 from agent_island.core.snapshot import Snapshot
@@ -13,6 +13,7 @@ from agent_island.ui.alarm.presenter import AlarmPresenter
 from agent_island.ui.intents import Intents
 from agent_island.ui.tasks import present, sentence, start
 from agent_island.ui.tray import Tray
+from agent_island.ui.window import AppWindow
 
 TRAY_WAIT_MS = 2_000  # At login the panel may start after the app
 
@@ -35,18 +36,18 @@ class Shell(QObject):
 
     def begin(self, *, show_sessions: bool) -> None:
         self.tray.show()
+        self._service.has_tray = QSystemTrayIcon.isSystemTrayAvailable()
+        QTimer.singleShot(TRAY_WAIT_MS, self, self._stand_in_for_tray)
         if show_sessions:
             present(self.sessions)
         elif self._service.first_start:
             self.intents.checks_wanted.emit()
-        else:
-            QTimer.singleShot(TRAY_WAIT_MS, self, self._stand_in_for_tray)
 
     def close(self) -> None:
         self._unsubscribe()
         self._service.on_show = None
         self.alarm.close()
-        self.tray.hide()
+        self.tray.close()
         for window in QApplication.topLevelWidgets():
             window.hide()
 
@@ -73,11 +74,15 @@ class Shell(QObject):
         from agent_island.ui.checks.window import ChecksWindow
 
         window = ChecksWindow(self.intents)
-        window.finished.connect(self._stand_in_for_tray)
+        window.finished.connect(self._stand_in_for_tray, Qt.ConnectionType.QueuedConnection)
         return window
 
     def _stand_in_for_tray(self) -> None:
-        if not QSystemTrayIcon.isSystemTrayAvailable():
+        self._service.has_tray = QSystemTrayIcon.isSystemTrayAvailable()
+        in_view = any(
+            isinstance(w, AppWindow) and w.isVisible() for w in QApplication.topLevelWidgets()
+        )
+        if not (self._service.has_tray or in_view):
             self.sessions.show()
 
     def _on_snapshot(self, snapshot: Snapshot) -> None:

@@ -62,8 +62,10 @@ def sentence(message: str) -> str:
     return f"{text}." if text[-1:].isalpha() else text
 
 
-def copy(text: str) -> None:
-    QGuiApplication.clipboard().setText(text)
+def copy(text: str) -> bool:
+    clipboard = QGuiApplication.clipboard()
+    clipboard.setText(text)
+    return clipboard.text() == text
 
 
 def present(window: QWidget) -> None:

@@ -40,6 +40,10 @@ class Tray(QSystemTrayIcon):
         if not self._redraw.isActive():
             self._redraw.start()
 
+    def close(self) -> None:
+        self._redraw.stop()
+        self.hide()
+
     def _draw(self) -> None:
         snapshot, now = self._intents.snapshot, time.time()
         sessions = menus.open_sessions(snapshot, now)

@@ -72,8 +72,10 @@ class AlarmPresenter(QObject):
         # A notification is soon gone, so whatever joins that alarm has to be told anew.
         if snapshot.rings != before.rings or (joined and self.form is Form.NOTIFIED):
             self._ring()
-        elif self.form is Form.DOWN or snapshot.settings != before.settings:
+        elif self.form is Form.DOWN or snapshot.settings.style != before.settings.style:
             self._choose_form()
+        elif snapshot.settings.screens != before.settings.screens:
+            self._place_windows()
         elif (snapshot.alarm, snapshot.waiting) != (before.alarm, before.waiting):
             self._fill()
 

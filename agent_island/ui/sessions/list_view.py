@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtCore import QItemSelectionModel, QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -131,6 +131,18 @@ class SessionList(QListView):
     def choose(self, key: str) -> None:
         select = QItemSelectionModel.SelectionFlag.ClearAndSelect
         self.selectionModel().setCurrentIndex(self.rows.index_of(key), select)
+
+    def moveCursor(
+        self, action: QListView.CursorAction, modifiers: Qt.KeyboardModifier
+    ) -> QModelIndex:
+        """Qt stays where it is when the top of the list, a heading, cannot be selected."""
+        target = super().moveCursor(action, modifiers)
+        stuck = target == self.currentIndex() or not self.rows.row_at(target)
+        moves = QListView.CursorAction
+        if action is moves.MoveHome or (stuck and action in (moves.MoveUp, moves.MovePageUp)):
+            self.scrollToTop()
+            return self.rows.index_of(self.rows.first_key())
+        return target
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         row, key = self.rows.row_at(self.currentIndex()), event.key()

@@ -35,11 +35,14 @@ class RowsModel(QAbstractListModel):
         number = self._numbers.get(key)
         return QModelIndex() if number is None else self.createIndex(number, 0)
 
+    def first_key(self) -> str:
+        return next((row.key for row in self.rows if isinstance(row, Row)), "")
+
     def row_at(self, index: Index) -> Row | None:
         row = self.rows[index.row()] if index.isValid() else None
         return row if isinstance(row, Row) else None
 
-    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+    def rowCount(self, parent: Index = QModelIndex()) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
     def flags(self, index: Index) -> Qt.ItemFlag:

@@ -10,7 +10,7 @@ from agent_island.ui import menus, words
 from agent_island.ui.intents import Intents
 from agent_island.ui.sessions.list_view import SessionList
 from agent_island.ui.sessions.meters import Meters
-from agent_island.ui.sessions.rows import Row, sidebar_rows
+from agent_island.ui.sessions.rows import sidebar_rows
 from agent_island.ui.theme import GRID, Tone, Type
 from agent_island.ui.widgets import STRETCH, EmptyState, Label, button, column, line, row
 
@@ -67,7 +67,7 @@ class Sidebar(QFrame):
         else:
             self.empty.set_text("", "Sessions are listed here, those that need you first.")
         if not self.list.selectionModel().hasSelection():
-            self.list.choose(next((row.key for row in rows if isinstance(row, Row)), ""))
+            self.list.choose(self.list.rows.first_key())
         self.show_times()
 
     def show_times(self) -> None:

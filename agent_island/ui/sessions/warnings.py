@@ -56,7 +56,7 @@ class WarningRow(QWidget):
         self._busy.add(session_id)
         self.show_warning(self._session_id, self._warning)
         try:
-            outcome = await self._service.answer_warning(session_id, self._rule)
+            outcome = await self._service.answer_warning(session_id, self._rule, copy)
             news = outcome.message if outcome.done else None
             if self._rule is Rule.NO_AUTOCOMPACT_CAP and outcome.command:
                 copy(outcome.command)

@@ -17,7 +17,8 @@ from agent_island.ui.widgets import EmptyState, Label, button, column, panel, ro
 from agent_island.ui.window import AppWindow
 
 AGES_MS = 1_000
-MIN_SIDE_WIDTH, MIN_SIDE_HEIGHT = 105 * GRID, 90 * GRID
+SIDE_MARGINS = 16 * GRID  # With room for a scroll bar
+MIN_SIDE_HEIGHT = 90 * GRID
 MAX_PROBLEMS = 3
 GEOMETRY, SPLIT = "sessions.geometry", "sessions.split"
 NO_TRAY = (
@@ -32,7 +33,8 @@ class SessionsWindow(AppWindow):
         self.sidebar, self.detail = Sidebar(intents), Detail(intents)
         self.several, self.empty = Several(intents), EmptyState()
         self.sides = QStackedWidget()
-        self.sides.setMinimumSize(MIN_SIDE_WIDTH, MIN_SIDE_HEIGHT)
+        figures_width = self.detail.figures.minimumSizeHint().width()
+        self.sides.setMinimumSize(figures_width + SIDE_MARGINS, MIN_SIDE_HEIGHT)
         self._detail_side = scrolling(self.detail)
         for side in (self.empty, self._detail_side, self.several):
             self.sides.addWidget(side)

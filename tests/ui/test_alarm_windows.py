@@ -1,0 +1,268 @@
+import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QGuiApplication, QKeyEvent
+from PySide6.QtTest import QTest
+
+from agent_island.core.outcome import Outcome
+from agent_island.core.session import Ask, State
+from agent_island.ui.alarm import cover, presenter
+from agent_island.ui.alarm.banner import Banner
+from agent_island.ui.alarm.cover import Cover
+from tests.support.app import (
+    EDITOR,
+    click,
+    find_button,
+    in_app,
+    notices,
+    outside_tasks,
+    session,
+    texts,
+)
+from tests.support.waiting import eventually
+
+
+@pytest.fixture(autouse=True)
+def listening_at_once(monkeypatch):
+    monkeypatch.setattr(cover, "DEAF_S", 0)
+
+
+async def shown(app, kind=Cover):
+    def ready():
+        window = next(iter(app.alarm.windows.values()), None)
+        return isinstance(window, kind) and (kind is Banner or window.listens) and window
+
+    return await eventually(ready)
+
+
+async def press(window, key):
+    await outside_tasks(QTest.keyClick, window.windowHandle(), key)
+
+
+def waiting(app):
+    return [one.session_id for one in app.engine.snapshot.waiting]
+
+
+@in_app
+async def test_the_alarm_says_why_and_what_is_asked_with_one_chime(app):
+    app.put(session("web", State.NEEDS_INPUT, text="npm ci", ask=Ask.APPROVAL, branch="main"))
+
+    window = await shown(app)
+
+    assert {"Needs your answer", "Web", "main", "Asks to run npm ci"} <= set(texts(window))
+    assert window.geometry() == QGuiApplication.primaryScreen().geometry()
+    assert app.desktop.played == [("needs_input", 0.7)]
+
+
+@in_app
+async def test_escape_acknowledges_all_and_gives_the_keyboard_back(app):
+    app.put(session("web", State.YOUR_TURN), session("docs", State.ERROR))
+    window = await shown(app)
+    await eventually(window.isActiveWindow)
+
+    await press(window, Qt.Key.Key_Escape)
+
+    assert not app.alarm.windows
+    assert waiting(app) == []
+    await eventually(lambda: EDITOR in app.desktop.focused)
+
+
+@in_app
+async def test_enter_opens_the_newest_and_leaves_the_rest_in_the_tray(app):
+    app.put(session("web", State.YOUR_TURN), session("docs", State.YOUR_TURN))
+    newest = (await eventually(lambda: app.engine.snapshot.alarm))[0].session_id
+
+    await press(await shown(app), Qt.Key.Key_Return)
+
+    assert await eventually(lambda: app.opened) == [newest]
+    assert not app.alarm.windows
+    assert waiting(app) == list({"web", "docs"} - {newest})
+    assert EDITOR not in app.desktop.focused
+
+
+@in_app
+async def test_keys_and_clicks_of_the_first_moment_are_discarded(app, monkeypatch):
+    app.put(session("web", State.YOUR_TURN))
+    window = await shown(app)
+    monkeypatch.setattr(cover, "DEAF_S", 3_600)
+
+    await press(window, Qt.Key.Key_Escape)
+    await press(window, Qt.Key.Key_Return)
+    await click(window, "Dismiss")
+    assert window.isVisible()
+
+    monkeypatch.setattr(cover, "DEAF_S", 0)
+    await click(window, "Dismiss")
+    assert not app.alarm.windows
+    assert app.opened == []
+
+
+@in_app
+async def test_a_held_key_or_a_stray_space_answers_nothing(app):
+    app.put(session("web", State.YOUR_TURN))
+    window = await shown(app)
+    await eventually(window.isActiveWindow)
+
+    none = Qt.KeyboardModifier.NoModifier
+    held = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_Escape, none, autorep=True)
+    QGuiApplication.sendEvent(window.windowHandle(), held)
+    await press(window, Qt.Key.Key_Space)
+    assert window.focusWidget() is window
+
+    await press(window, Qt.Key.Key_Tab)
+    await press(window, Qt.Key.Key_Tab)
+    await press(window, Qt.Key.Key_Return)
+    assert app.engine.snapshot.snoozed_until
+    assert (waiting(app), app.opened, app.alarm.windows) == (["web"], [], {})
+
+
+@in_app
+async def test_a_row_under_also_waiting_opens_that_session(app):
+    app.put(session("web", State.ERROR))
+    window = await shown(app)
+    app.put(session("docs", State.YOUR_TURN))
+    await eventually(
+        lambda: (row := find_button(window, "Open Web: Stopped with an error")) and row.y()
+    )
+
+    await click(window, "Open Web: Stopped with an error")
+
+    assert await eventually(lambda: app.opened) == ["web"]
+    assert len(app.desktop.played) == 1
+
+
+@in_app
+async def test_a_crowd_is_counted_and_the_card_stays_on_the_screen(app):
+    app.put(
+        *(session(f"s{n}", State.YOUR_TURN, text="W" * 240, title="T" * 240) for n in range(30))
+    )
+
+    window = await shown(app)
+
+    assert "and 24 more" in texts(window)
+    assert window.size() == window.screen().size()
+    assert window.rect().contains(window.card.geometry())
+    assert window.card.text.height() > 3 * window.card.text.fontMetrics().height()
+
+
+@in_app
+async def test_why_is_one_click_away(app):
+    app.put(session("web", State.YOUR_TURN, state_evidence="its last record <b>ends</b> a turn"))
+    window = await shown(app)
+
+    await click(window, "Why?")
+
+    assert {"Its last record <b>ends</b> a turn.", "Rang"} <= set(texts(window))
+
+
+@in_app
+async def test_it_waits_as_a_banner_while_the_person_types(app, monkeypatch):
+    monkeypatch.setattr(presenter, "PAUSE_S", 0.02)
+    app.desktop.idle = 0.0
+    app.put(session("web", State.YOUR_TURN))
+
+    banner = await shown(app, Banner)
+    assert banner.windowFlags() & Qt.WindowType.WindowDoesNotAcceptFocus
+    assert banner.screen().availableGeometry().contains(banner.geometry())
+
+    app.desktop.idle = 0.02
+    await shown(app, Cover)
+    assert len(app.desktop.played) == 1
+
+
+@in_app
+async def test_a_change_of_style_applies_to_the_alarm_that_is_up(app):
+    app.put(session("web", State.YOUR_TURN))
+    await shown(app)
+
+    app.service.set_setting("alarm.style", "banner")
+
+    await click(await shown(app, Banner), "Open session")
+    assert await eventually(lambda: app.opened) == ["web"]
+
+
+@in_app
+async def test_each_session_that_joins_gets_its_own_notification(app):
+    app.service.set_setting("alarm.style", "notification")
+    app.put(session("web", State.YOUR_TURN, text="All done"))
+    await eventually(lambda: app.desktop.notified)
+    app.put(session("docs", State.ERROR))
+    await eventually(lambda: len(app.desktop.notified) == 2)
+
+    assert app.desktop.notified == [
+        ("Your turn: Web", "web · All done"),
+        ("Stopped with an error: Docs", "docs · and 1 more waiting"),
+    ]
+    assert not app.alarm.windows
+
+
+@in_app
+async def test_the_banner_stands_in_for_a_notification_that_was_not_shown(app):
+    app.desktop.can_notify = False
+    app.service.set_setting("alarm.style", "notification")
+    app.put(session("web", State.YOUR_TURN))
+    banner = await shown(app, Banner)
+
+    app.service.set_setting("alarm.volume", 10)
+
+    assert banner.isVisible()
+
+
+@in_app
+async def test_the_alarm_goes_when_its_session_is_answered(app):
+    app.service.set_setting("alarm.sound", False)
+    app.put(session("web", State.NEEDS_INPUT))
+    await shown(app)
+
+    app.put(session("web", State.WORKING))
+
+    assert not app.alarm.windows
+    assert app.desktop.played == []
+
+
+@in_app
+async def test_the_primary_screen_stands_in_for_one_that_is_unplugged(app):
+    app.service.set_setting("alarm.screens", "DP-9")
+    app.put(session("web", State.YOUR_TURN))
+
+    assert (await shown(app)).screen() is QGuiApplication.primaryScreen()
+
+
+@in_app
+async def test_a_test_alarm_is_full_screen_at_once_and_acknowledges_nothing(app):
+    app.desktop.idle = 0.0
+    app.service.set_setting("alarm.muted_sessions", ["web"])
+    app.put(session("web", State.YOUR_TURN))
+    await eventually(lambda: waiting(app))
+
+    app.intents.test_alarm_wanted.emit()
+    window = await shown(app)
+    await click(window, "Why?")
+    assert "You chose Test alarm." in texts(window)
+    await press(window, Qt.Key.Key_Escape)
+
+    assert not app.alarm.windows
+    assert waiting(app) == ["web"]
+
+
+@in_app
+async def test_a_real_alarm_takes_over_from_a_test_with_a_chime(app):
+    app.intents.test_alarm_wanted.emit()
+    window = await shown(app)
+
+    app.put(session("web", State.ERROR))
+
+    await eventually(lambda: "Web" in texts(window))
+    assert [name for name, _ in app.desktop.played] == ["turn_finished", "error"]
+
+
+@in_app
+async def test_a_jump_that_fails_says_why_and_offers_the_command(app):
+    app.jump_outcome = Outcome(False, "no pane matches; resume it", "claude --resume web")
+    app.put(session("web", State.YOUR_TURN))
+
+    await press(await shown(app), Qt.Key.Key_Return)
+
+    (notice,) = await eventually(notices)
+    assert "No pane matches; resume it." in texts(notice)
+    find_button(notice, "Copy command").click()
+    assert QGuiApplication.clipboard().text() == "claude --resume web"

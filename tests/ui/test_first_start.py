@@ -1,0 +1,45 @@
+from PySide6.QtWidgets import QPlainTextEdit
+
+from tests.support.app import find_button, in_app, notices, session, texts
+from tests.support.waiting import eventually
+
+
+@in_app
+async def test_the_first_start_shows_what_was_found_and_offers_a_test(app):
+    app.put(session("web"), session("docs"))
+
+    app.shell.begin(show_sessions=False)
+
+    window = app.shell.checks
+    assert window.isVisible()
+    assert "2 Claude Code sessions" in window.found.text()
+    names = {check.name for check in await app.service.checks()}
+    await eventually(lambda: names <= set(texts(window)))
+    find_button(window, "Test alarm").click()
+    assert app.alarm.windows
+
+
+@in_app
+async def test_the_hook_is_shown_and_added_only_once_agreed(app, places):
+    app.intents.checks_wanted.emit()
+    window, hooks = app.shell.checks, places.codex_home / "hooks.json"
+    offer = await eventually(lambda: find_button(window, "Set up…"))
+
+    offer.click()
+    assert str(hooks) in notices()[0].findChild(QPlainTextEdit).toPlainText()
+    find_button(notices()[0], "Close").click()
+    offer.click()
+    assert not hooks.exists()
+    find_button(notices()[0], "Add the hook").click()
+
+    await eventually(lambda: "trust" in window.offer.text.text())
+    assert "hook" in hooks.read_text()
+
+
+@in_app
+async def test_with_no_tray_closing_it_leaves_a_window(app):
+    app.shell.begin(show_sessions=False)
+
+    find_button(app.shell.checks, "Done").click()
+
+    await eventually(app.shell.sessions.isVisible)

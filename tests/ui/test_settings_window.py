@@ -1,0 +1,131 @@
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, QPointF, Qt, QTime
+from PySide6.QtGui import QGuiApplication, QWheelEvent
+from PySide6.QtWidgets import QTimeEdit
+
+from agent_island.core.session import Provider
+from agent_island.core.settings import OPTIONS, Settings
+from tests.support.app import find_button, in_app, notices, texts
+from tests.support.waiting import eventually
+
+
+def opened(app):
+    app.intents.settings_wanted.emit()
+    forms = app.shell.settings.forms
+    return forms, {key: one for form in forms.values() for key, one in form.controls.items()}
+
+
+@in_app
+async def test_every_setting_is_offered_and_looking_writes_nothing(app, places):
+    _, controls = opened(app)
+
+    assert set(controls) == {key for key in OPTIONS if not key.startswith("push.")}
+    assert not places.config_file.exists()
+
+
+@in_app
+async def test_a_change_is_saved_and_applied_at_once(app, places):
+    _, controls = opened(app)
+
+    controls["alarm.subagents"].click()
+    controls["alarm.style"].setCurrentText("Banner")
+    controls["alarm.volume"].setValue(30)
+    controls["usage_warnings.context_tokens"].stepUp()
+
+    assert app.settings == Settings(
+        subagents=True, style="banner", volume=30, context_tokens=450_000
+    )
+    assert "subagents = true" in places.config_file.read_text()
+    assert app.desktop.played == [("turn_finished", 0.3)]
+
+
+@in_app
+async def test_the_window_follows_a_change_from_elsewhere_without_rewriting_it(app):
+    _, controls = opened(app)
+
+    app.service.set_setting("usage_warnings.context_tokens", 10**12)
+    app.service.set_setting("alarm.screens", "DP-9")
+
+    await eventually(lambda: controls["alarm.screens"].currentText() == "DP-9 (unplugged)")
+    assert app.settings == Settings(screens="DP-9", context_tokens=10**12)
+    assert app.desktop.played == []
+
+
+@in_app
+async def test_a_rule_is_switched_off_and_on(app):
+    forms, _ = opened(app)
+    switch = find_button(forms["Warnings"], "Subagents above")
+
+    switch.click()
+    assert app.settings.subagents_per_hour == 0
+    switch.click()
+    assert app.settings.subagents_per_hour == 40
+
+
+@in_app
+async def test_quiet_hours_are_set_by_their_two_times(app):
+    forms, controls = opened(app)
+
+    controls["alarm.quiet_hours"].click()
+    forms["Quiet"].findChildren(QTimeEdit)[1].setTime(QTime(6, 30))
+    assert app.settings.quiet_hours == "22:00-06:30"
+
+    controls["alarm.quiet_hours"].click()
+    assert app.settings.quiet_hours == ""
+
+
+@in_app
+async def test_a_broken_file_is_left_alone_and_the_control_goes_back(app, places):
+    _, controls = opened(app)
+    places.config_file.parent.mkdir(exist_ok=True)
+    places.config_file.write_text("[alarm\n")
+
+    controls["alarm.subagents"].click()
+
+    assert "line 1" in " ".join(texts(notices()[0]))
+    assert not controls["alarm.subagents"].isChecked()
+    assert places.config_file.read_text() == "[alarm\n"
+
+
+@in_app
+async def test_scrolling_past_a_number_does_not_change_it(app):
+    _, controls = opened(app)
+    at, none = QPointF(5, 5), Qt.KeyboardModifier.NoModifier
+    phase = Qt.ScrollPhase.NoScrollPhase
+    wheel = QWheelEvent(
+        at, at, QPoint(), QPoint(0, 120), Qt.MouseButton.NoButton, none, phase, False
+    )
+
+    QGuiApplication.sendEvent(controls["usage_warnings.context_tokens"], wheel)
+
+    assert app.settings == Settings()
+
+
+@in_app
+async def test_a_home_in_wsl_is_offered_added_and_removed(app, home):
+    wsl_home = Path(home.anchor, "no-such-distribution", ".codex")
+    app.desktop.homes = [(Provider.CODEX, wsl_home)]
+    page = opened(app)[0]["Watching"]
+
+    (await eventually(lambda: find_button(page, f"Add {wsl_home}"))).click()
+    assert app.settings.extra_codex_homes == (str(wsl_home),)
+
+    (await eventually(lambda: find_button(page, f"Remove {wsl_home}"))).click()
+    assert app.settings.extra_codex_homes == ()
+
+
+@in_app
+async def test_start_at_login_shows_what_the_system_holds(app):
+    app.desktop.at_login = True
+    box = find_button(opened(app)[0]["General"], "Start at login")
+    await eventually(box.isChecked)
+
+    app.desktop.can_set_login = False
+    box.click()
+    await eventually(notices)
+    assert box.isChecked()
+
+    app.desktop.can_set_login = True
+    box.click()
+    await eventually(lambda: not app.desktop.at_login)

@@ -1,0 +1,142 @@
+import itertools
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QSystemTrayIcon
+
+from agent_island.core.session import Ask, State, Tier, UsageStats
+from agent_island.ui import shell
+from agent_island.ui.theme import Tone
+from agent_island.ui.tray_icon import Face, tray_icon
+from agent_island.ui.window import AppWindow
+from tests.support.app import in_app, session, texts
+from tests.support.waiting import eventually
+
+
+def menu_of(app):
+    app.shell.tray.menu.aboutToShow.emit()
+    return {action.text(): action for action in app.shell.tray.menu.actions() if action.text()}
+
+
+def windows():
+    return [w for w in QApplication.topLevelWidgets() if isinstance(w, AppWindow)]
+
+
+def test_every_state_has_its_own_shape_in_one_colour(qapp):
+    states = Face(), Face(working=True), Face(1), Face(2), Face(snoozed=True), Face(2, snoozed=True)
+    faces = [*states, Face(warned=True), Face(working=True, warned=True), Face(2, warned=True)]
+
+    def shape(face):
+        image = tray_icon(face, template=True).pixmap(16).toImage()
+        pixels = itertools.product(range(16), repeat=2)
+        return {pixel for pixel in pixels if image.pixelColor(*pixel).alpha() > 127}
+
+    for one, other in itertools.combinations(map(shape, faces), 2):
+        assert len(one ^ other) >= 8
+
+
+@in_app
+async def test_the_icon_follows_work_waits_snooze_and_warnings(app):
+    tray = app.shell.tray
+    assert tray.face == Face()
+
+    app.put(session("big", usage=UsageStats(412_000)), session("cron", tier=Tier.AUTOMATION))
+    await eventually(lambda: tray.face == Face(working=True, warned=True))
+    assert "1 working" in tray.toolTip()
+    assert tray.toolTip().endswith("agent-island compact big-76ba")
+
+    app.put(session("big", State.YOUR_TURN), session("web", State.NEEDS_INPUT))
+    await eventually(lambda: tray.face == Face(2, Tone.WARNING))
+
+    app.engine.snooze(600)
+    await eventually(lambda: tray.face == Face(2, Tone.WARNING, snoozed=True))
+
+
+@in_app
+async def test_the_menu_lists_sessions_by_need_and_opens_one(app):
+    app.put(
+        session("audit", progress=(2, 6), usage=UsageStats(412_000)),
+        session("web", State.NEEDS_INPUT, text="a && b", ask=Ask.APPROVAL, peer="box"),
+        session("old", State.IDLE, live=False),
+    )
+
+    entries = menu_of(app)
+
+    assert list(entries)[:3] == [
+        "Web · web@box · Asks to run a &&&& b",
+        "Audit · audit · Working · 2/6 agents \u26a0",
+        "Sessions",
+    ]
+    next(iter(entries.values())).trigger()
+    assert await eventually(lambda: app.opened) == ["web"]
+
+
+@in_app
+async def test_a_long_menu_counts_the_rest(app):
+    app.put(*(session(f"s{number}") for number in range(50)))
+
+    assert "38 more…" in menu_of(app)
+
+
+@in_app
+async def test_the_menu_snoozes_and_quits(app):
+    menu_of(app)["Snooze"].menu().actions()[0].trigger()
+    assert app.engine.snapshot.snoozed_until
+
+    menu_of(app)["End snooze"].trigger()
+    assert app.engine.snapshot.snoozed_until is None
+
+    menu_of(app)["Quit"].trigger()
+    assert app.service.stopped.is_set()
+
+
+@in_app
+async def test_the_menu_switches_lan_discovery(app, monkeypatch):
+    asked = []
+    monkeypatch.setattr(app.service, "set_setting", lambda *change: asked.append(change))
+    entry = menu_of(app)["LAN discovery"]
+    assert not entry.isChecked()
+
+    entry.trigger()
+
+    assert asked == [("network.lan_discovery", True)]
+
+
+@in_app
+async def test_an_idle_app_has_no_window_and_no_timer(app):
+    assert windows() == []
+
+    app.put(session("web", State.YOUR_TURN))
+    app.shell.tray.activated.emit(QSystemTrayIcon.ActivationReason.Trigger)
+    await eventually(lambda: app.alarm.windows)
+    app.engine.dismiss()
+    app.shell.sessions.close()
+
+    owners = app.alarm, app.shell.tray, app.shell.sessions
+    timers = [timer for owner in owners for timer in owner.findChildren(QTimer)]
+    assert timers
+    await eventually(lambda: not any(timer.isActive() for timer in timers))
+
+
+@in_app
+async def test_with_no_tray_the_window_stands_in(app, monkeypatch):
+    monkeypatch.setattr(shell, "TRAY_WAIT_MS", 0)
+    app.service.first_start = False
+
+    app.shell.begin(show_sessions=False)
+
+    (window,) = await eventually(windows)
+    assert window.no_tray.isVisible()
+    assert app.service.has_tray is False
+
+
+@in_app
+async def test_a_problem_is_told_once_and_stays_in_sight(app):
+    app.engine.set_problem("settings", "line 3 is broken; mend it")
+    await eventually(lambda: app.desktop.notified)
+    app.put(session("web"))
+    app.service.on_show()
+
+    assert "Line 3 is broken; mend it." in menu_of(app)
+    assert "Line 3 is broken; mend it." in texts(app.shell.sessions)
+    await eventually(lambda: app.shell.tray.face == Face(working=True, warned=True))
+    assert len(app.desktop.notified) == 1
