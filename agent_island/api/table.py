@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from agent_island.api import sessions
+from agent_island.api import sessions, warden
 from agent_island.api.request import Caller, Request
 from agent_island.core.errors import IslandError
 from agent_island.core.wire import Json
@@ -16,7 +16,7 @@ OPERATIONS: dict[Caller, dict[str, Handler]] = {
         "sessions": sessions.sessions,
         "resolve": sessions.resolve,
         "watch": sessions.watch,
-        "dismiss": sessions.dismiss,
+        "dismiss": warden.dismiss,
         "snooze": sessions.snooze,
         "attend": sessions.attend,
         "why": sessions.why,
@@ -24,8 +24,20 @@ OPERATIONS: dict[Caller, dict[str, Handler]] = {
         "show_window": sessions.show_window,
         "facts": sessions.facts,
         "quit": sessions.quit_app,
+        "send": warden.send,
+        "agents": warden.agents,
+        "deregister": warden.deregister,
+        "auto_continue": warden.auto_continue,
+        "audit": warden.audit,
+        "note": warden.note,
     },
-    Caller.AGENT: {},
+    Caller.AGENT: {
+        "discover": warden.discover,
+        "send": warden.send,
+        "transcript": warden.transcript,
+        "decide": warden.decide,
+        "bulk_stop": warden.bulk_stop,
+    },
     Caller.PEER: {},
 }
 

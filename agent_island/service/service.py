@@ -14,9 +14,11 @@ from agent_island.engine.engine import HEARTBEAT_S, Engine
 from agent_island.engine.workflows import Workflows
 from agent_island.service.sources import Sources
 from agent_island.service.tasks import Tasks
+from agent_island.service.warden import Warden
 from agent_island.store.places import Places
 from agent_island.store.settings_file import load_settings, save_setting
 from agent_island.store.view_state import ViewState
+from agent_island.warden.audit import Action
 
 if TYPE_CHECKING:
     from agent_island.desktop.system import Desktop
@@ -36,6 +38,7 @@ class Service:
         self.sources = Sources(places, self.engine, self.tasks)
         self.workflows = Workflows(self.engine.publish, self.engine.set_progress)
         self.engine.track(self.workflows.sessions_changed)
+        self.warden = Warden(places, self.engine)
         self._settings_stamp: Stamp | None = None
 
     @cached_property
@@ -54,6 +57,7 @@ class Service:
 
     def start(self) -> None:
         self._load_settings()
+        self.warden.start()
         self.tasks.keep("The first scan", self._scan)
         self.tasks.keep("The heartbeat", self._beat)
         self.tasks.keep("Following workflows", self.workflows.run)
@@ -61,6 +65,7 @@ class Service:
     async def stop(self) -> None:
         self.sources.stop()
         await self.tasks.stop()
+        await self.warden.stop()
         self.engine.close()
 
     async def ready(self) -> None:
@@ -96,9 +101,10 @@ class Service:
 
         session = self.engine.find(session_id)
         if rule is Rule.CONTEXT_TOKENS:
-            return await compact(session, self.sessions, copy)
+            outcome = await compact(session, self.sessions, copy)
+            return self.warden.note(Action.COMPACT, session.name, outcome)
         if rule is Rule.SUBAGENTS_PER_HOUR:
-            return await cancel(session)
+            return self.warden.note(Action.STOP, session.name, await cancel(session))
         warning = next((warning for warning in session.warnings if warning.rule is rule), None)
         if warning is None:
             raise IslandError("that warning has cleared; nothing is left to do")

@@ -1,0 +1,14 @@
+"""`mcp`: the Warden's tools for an agent, on stdin and stdout."""
+
+from argparse import ArgumentParser, Namespace
+
+
+def declare_mcp(parser: ArgumentParser) -> None:
+    parser.epilog = "A client starts this itself, once `agent-island setup --warden` has been run."
+
+
+def run_mcp(args: Namespace) -> None:
+    from agent_island.integrations.mcp_server import build_server
+    from agent_island.store.places import Places
+
+    build_server(Places.from_environment()).run()

@@ -1,0 +1,113 @@
+"""`send`, `agents`, `deregister`, `auto-continue` and `audit`."""
+
+import os
+import time
+from argparse import ArgumentParser, Namespace
+from datetime import datetime
+
+from agent_island.cli.arguments import add_json, add_name
+from agent_island.cli.link import ask
+from agent_island.cli.output import emit, say, table
+from agent_island.core import wording
+from agent_island.core.session import Provider, State
+from agent_island.core.wire import Json
+
+DEFAULT_ROWS = 50
+SHORT_ID_CHARS = 8
+# Each client sets one of these for the commands that its agent runs.
+SESSION_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID")
+
+declare_agents = add_json
+
+
+def declare_send(parser: ArgumentParser) -> None:
+    add_name(parser)
+    parser.add_argument("text", metavar="TEXT", help="the message")
+    add_json(parser)
+
+
+def declare_deregister(parser: ArgumentParser) -> None:
+    add_name(parser)
+    add_json(parser)
+
+
+def declare_auto_continue(parser: ArgumentParser) -> None:
+    add_name(parser)
+    parser.add_argument("state", choices=("on", "off"), help="whether a supervisor may nudge it")
+    add_json(parser)
+
+
+def declare_audit(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--limit", type=int, default=DEFAULT_ROWS, metavar="N", help="how many rows (%(default)s)"
+    )
+    parser.add_argument("--filter", default="", metavar="WORDS", help="only rows with all of these")
+    add_json(parser)
+
+
+def run_send(args: Namespace) -> None:
+    reply = ask("send", to=args.name, message=args.text, caller=_caller())
+    _print(args, reply, f"{reply['status'].capitalize()}: {reply['reason']}.")
+
+
+def run_deregister(args: Namespace) -> None:
+    reply = ask("deregister", name=args.name)
+    until = "until it restarts or you type in it"
+    _print(args, reply, f"No message or nudge reaches {reply['name']} {until}.")
+
+
+def run_auto_continue(args: Namespace) -> None:
+    reply = ask("auto_continue", name=args.name, on=args.state == "on", caller=_caller())
+    _print(args, reply, f"Auto-continue is {args.state} for {reply['name']}.")
+
+
+def run_agents(args: Namespace) -> None:
+    reply = ask("agents")
+    if args.json or not reply["agents"]:
+        _print(
+            args, reply, "No agent is registered. Each open Codex or Claude Code session is one."
+        )
+        return
+    header = "NAME", "ID", "CLIENT", "LAST SEEN", "PRESENCE", "STATE", "AUTO-CONTINUE", "NUDGES"
+    table(header, [_agent_cells(agent) for agent in reply["agents"]])
+
+
+def run_audit(args: Namespace) -> None:
+    reply = ask("audit", limit=args.limit, filter=args.filter)
+    if args.json or not reply["entries"]:
+        nothing = "Nothing is recorded yet. Messages, nudges and stops will be."
+        _print(args, reply, "No row holds those words." if args.filter else nothing)
+        return
+    header = "TIME", "ACTION", "FROM", "TO", "STATUS", "BYTES", "REASON"
+    table(header, [_entry_cells(entry) for entry in reply["entries"]])
+
+
+def _caller() -> Json:
+    return {"sessionId": next(filter(None, map(os.environ.get, SESSION_VARIABLES)), None)}
+
+
+def _print(args: Namespace, reply: Json, line: str) -> None:
+    if args.json:
+        emit(reply)
+    else:
+        say(line)
+
+
+def _agent_cells(agent: Json) -> list[str]:
+    last_seen = agent["lastSeen"] and datetime.fromisoformat(agent["lastSeen"]).timestamp()
+    return [
+        agent["name"],
+        agent["sessionId"][:SHORT_ID_CHARS],
+        wording.CLIENTS[Provider(agent["provider"])],
+        wording.age(last_seen, time.time()),
+        agent["presence"],
+        wording.STATES[State(agent["state"])],
+        "on" if agent["autoContinue"] else "off",
+        str(agent["nudges"]),
+    ]
+
+
+def _entry_cells(entry: Json) -> list[str]:
+    when = wording.moment(datetime.fromisoformat(entry["time"]).timestamp(), time.time())
+    keys = "action", "sender", "recipient", "status", "bytes", "reason"
+    return [when, *("-" if entry[key] is None else str(entry[key]) for key in keys)]

@@ -1,0 +1,119 @@
+"""A database for the loop: its work is done in order, on one thread of its own."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from agent_island.store.schema import Schema, Statement, StoreError
+
+if TYPE_CHECKING:
+    from agent_island.store.sqlite_file import SqliteFile
+
+RETRY_S = 15.0
+MAX_UNSAVED_STATEMENTS = 4_000
+
+SetProblem = Callable[[str, str | None], None]
+
+
+class Database:
+    """`on_lost` is called when the file may lack what was written, so that it is written again."""
+
+    def __init__(
+        self, path: Path, schema: Schema, set_problem: SetProblem, on_lost: Callable[[], None]
+    ) -> None:
+        self._path, self._schema = path, schema
+        self._set_problem, self._on_lost = set_problem, on_lost
+        self._thread = ThreadPoolExecutor(1, "store")
+        self._file: SqliteFile | None = None
+        self._unsaved: deque[Statement] = deque(maxlen=MAX_UNSAVED_STATEMENTS)  # The thread's own
+        self._retry: asyncio.TimerHandle | None = None
+        self._creations = 0
+        self._failing = self._closed = False
+
+    async def read(self, sql: str, *values: object) -> list[Any]:
+        """Raises StoreError."""
+        return await asyncio.shield(self._submit(lambda: self._read((sql, values)), writes=False))
+
+    async def write(self, *statements: Statement) -> None:
+        """Returns once they are on disk. After a StoreError they never will be."""
+        await asyncio.shield(self._submit(lambda: self._write(statements)))
+
+    def write_soon(self, *statements: Statement) -> None:
+        """What cannot be written now is kept, and tried again."""
+
+        def write() -> list[Any]:
+            self._unsaved.extend(statements)
+            return self._write(())
+
+        if statements and not self._closed:
+            self._submit(write)
+
+    async def flush(self) -> None:
+        """Returns once all that was given to `write_soon` is on disk. Raises StoreError."""
+        await asyncio.shield(self._submit(lambda: self._write(()), writes=False))
+
+    async def close(self) -> None:
+        self._closed = True
+        if self._retry:
+            self._retry.cancel()
+        with suppress(StoreError):
+            await self.flush()
+        self._thread.shutdown(wait=False)
+
+    def _submit(
+        self, work: Callable[[], list[Any]], *, writes: bool = True
+    ) -> asyncio.Future[list[Any]]:
+        future = asyncio.wrap_future(self._thread.submit(work))
+        future.add_done_callback(lambda done: self._report(done.exception(), writes))
+        return future
+
+    def _report(self, error: BaseException | None, wrote: bool) -> None:
+        if self._closed:
+            return
+        if error and not isinstance(error, StoreError):
+            raise error
+        lost = wrote and self._failing and not error
+        if error or wrote:
+            self._failing = bool(error)
+            self._set_problem(self._path.name, str(error) if error else None)
+        if error and not self._retry:
+            self._retry = asyncio.get_running_loop().call_later(RETRY_S, self._try_again)
+        if self._file and self._file.set_aside_as:
+            self._set_problem(
+                f"damaged {self._path.name}",
+                f"{self._path.name} was damaged, and is kept as {self._file.set_aside_as}; check"
+                " the Warden's settings, since only what could be read was carried over",
+            )
+        if self._file and not error and self._creations != self._file.creations:
+            self._creations, lost = self._file.creations, True
+        if lost:
+            self._on_lost()
+
+    def _try_again(self) -> None:
+        self._retry = None
+        if self._failing:
+            # Any change proves that the file can be written, also when nothing is unsaved.
+            self._submit(lambda: self._write([(f"PRAGMA user_version={self._schema.version}", ())]))
+
+    def _read(self, query: Statement) -> list[Any]:
+        with suppress(OSError):  # Opening it names the cause
+            if not self._path.exists():
+                return []
+        return self._open().run([query])
+
+    def _write(self, statements: Sequence[Statement]) -> list[Any]:
+        if self._unsaved or statements:
+            self._open().run([*self._unsaved, *statements])
+            self._unsaved.clear()
+        return []
+
+    def _open(self) -> "SqliteFile":
+        if self._file is None:
+            from agent_island.store.sqlite_file import SqliteFile
+
+            self._file = SqliteFile(self._path, self._schema)
+        return self._file

@@ -1,0 +1,18 @@
+"""What a database and its users share, without loading SQLite."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from agent_island.core.errors import IslandError
+
+Statement = tuple[str, Sequence[object]]
+
+
+class StoreError(IslandError):
+    """Nothing was changed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Schema:
+    version: int
+    tables: Mapping[str, str]  # Each one's name and columns

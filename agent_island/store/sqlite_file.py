@@ -1,0 +1,91 @@
+"""One SQLite file, opened anew for each transaction. Every call blocks."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from agent_island.store.damage import set_aside
+from agent_island.store.schema import Schema, Statement, StoreError
+
+LOCK_WAIT_S = 2.0
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+class SqliteFile:
+    def __init__(self, path: Path, schema: Schema) -> None:
+        self.creations = 0
+        self.set_aside_as: Path | None = None
+        self._path, self._schema = path, schema
+        self._checked = False
+
+    def run(self, statements: Sequence[Statement]) -> list[Any]:
+        """All of them or none. Returns the rows of the last. Raises StoreError."""
+        try:
+            try:
+                return self._run(statements)
+            except sqlite3.DatabaseError as error:
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE:
+                    raise
+            self._start_afresh()
+            return self._run(statements)
+        except (sqlite3.Error, OSError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise StoreError(
+                f"cannot use {self._path} ({cause}); make room there, or mend its permissions"
+            ) from error
+
+    def _run(self, statements: Sequence[Statement]) -> list[Any]:
+        rows = []
+        with self._transaction() as connection:
+            for sql, values in statements:
+                rows = connection.execute(sql, values).fetchall()
+        return rows
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        if not self._path.exists():
+            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            self._path.touch(0o600)
+        with closing(_connect(self._path)) as connection, connection:
+            connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("BEGIN")
+            self._prepare(connection)
+            yield connection
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version > self._schema.version:
+            raise StoreError(f"{self._path} is from a later Agent Island; upgrade, or move it away")
+        if version <= 0:
+            for table, columns in self._schema.tables.items():
+                connection.execute(f"CREATE TABLE {table} ({columns})")
+            connection.execute(f"PRAGMA user_version = {self._schema.version}")
+            self.creations += 1
+        elif not self._checked and connection.execute("PRAGMA quick_check").fetchone() != ("ok",):
+            damage = sqlite3.DatabaseError()
+            damage.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+            raise damage
+        self._checked = True
+
+    def _start_afresh(self) -> None:
+        """The new file gets every row that can still be read from the old."""
+        self.set_aside_as = set_aside(self._path)
+        with suppress(FileNotFoundError):
+            Path(f"{self._path}-journal").rename(f"{self.set_aside_as}-journal")
+        with closing(_connect(self.set_aside_as)) as old, self._transaction() as new:
+            for table in self._schema.tables:
+                with suppress(sqlite3.DatabaseError):
+                    # Or else a file that was cut short would be refused whole.
+                    old.execute("PRAGMA writable_schema = ON")
+                    for row in old.execute(f"SELECT * FROM {table}"):
+                        marks = ",".join("?" * len(row))
+                        new.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, LOCK_WAIT_S, isolation_level=None)
+    connection.text_factory = lambda data: data.decode(errors="replace")
+    connection.create_function("casefold", 1, str.casefold)  # SQLite's own knows only ASCII
+    return connection

@@ -1,0 +1,45 @@
+"""The real ways to a session. They are loaded on first use, which most runs never reach."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from agent_island.core.outcome import Outcome
+from agent_island.core.session import Session
+from agent_island.formats.arrivals import Arrival, arrival
+
+if TYPE_CHECKING:
+    from agent_island.control.messages import Receipt
+
+
+class ClientCouriers:
+    async def mark(self, session: Session) -> int:
+        from agent_island.control.witness import mark
+
+        return await asyncio.to_thread(mark, session)
+
+    async def deliver(self, session: Session, text: str, sender: str) -> "Receipt":
+        from agent_island.control.messages import deliver
+
+        return await deliver(session, text, sender)
+
+    async def trace(
+        self, session: Session, text: str, after: int, limit_s: float = 0
+    ) -> set[Arrival]:
+        from agent_island.control.witness import Witness, look_until
+
+        witness, found = Witness(session, after), set[Arrival]()
+
+        def look() -> bool | None:
+            for record in witness.new_records():
+                found.update(filter(None, [arrival(session.provider, record, text)]))
+                if Arrival.SHOWN in found:
+                    return True
+            return None
+
+        await look_until(look, limit_s)
+        return found
+
+    async def cancel(self, session: Session) -> Outcome:
+        from agent_island.control.turns import cancel
+
+        return await cancel(session)

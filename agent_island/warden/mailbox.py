@@ -1,0 +1,245 @@
+"""Delivering messages to one agent in order, and holding them while it is not registered.
+
+- A held message is on disk before its sender is told so.
+- The transcript's size is on disk before its delivery begins. After a crash the transcript past
+  that mark tells whether it arrived, and it is sent again only once the client cannot have it.
+- What a client has taken, or may have, is never sent again.
+"""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from agent_island.core.errors import IslandError
+from agent_island.core.session import Provider, Session, State
+from agent_island.core.wording import DAY_S
+from agent_island.formats.arrivals import Arrival
+from agent_island.store import warden_tables as tables
+from agent_island.store.database import Database
+from agent_island.store.schema import StoreError
+from agent_island.store.warden_tables import Letter
+from agent_island.warden.audit import Action, Audit, Result
+from agent_island.warden.ports import Clock, Couriers, Sent
+from agent_island.warden.registry import Registry
+from agent_island.warden.supervisor import turn_is_active
+
+if TYPE_CHECKING:
+    from agent_island.control.messages import Receipt
+
+HOLD_S = DAY_S
+MAX_HELD_FOR_ONE = 50
+MAX_HELD = 500
+MAX_FOLLOWED_FOR_ONE = 50
+TURN_WAIT_S = 20.0  # For the deliveries ahead of a new message, which is then held behind them
+DOUBT_S = 20.0  # A Codex at rest looks at its queue every ten seconds
+FIRST_RETRY_S = 0.5
+LONGEST_WAIT_S = 120.0  # Timers see neither sleep nor a change of the clock
+SHOWN = "the transcript shows it"
+
+
+@dataclass(slots=True)
+class _Box:
+    held: list[Letter] = field(default_factory=list)
+    followed: list[Letter] = field(default_factory=list)  # The client has these in its queue
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    stirred: asyncio.Event = field(default_factory=asyncio.Event)
+    senders: int = 0
+    retry_s: float = FIRST_RETRY_S
+    resting_since: float | None = None
+    cause: str | None = None  # Why the last delivery failed
+
+
+class Mailbox:
+    def __init__(
+        self,
+        database: Database,
+        registry: Registry,
+        audit: Audit,
+        couriers: Couriers,
+        clock: Clock,
+        keep: Callable[[Callable[[], Coroutine[Any, Any, None]]], object],
+    ) -> None:
+        """`keep` runs a task for as long as the app does."""
+        self._database, self._registry, self._audit = database, registry, audit
+        self._couriers, self._clock, self._keep = couriers, clock, keep
+        self._boxes: dict[str, _Box] = {}
+
+    def restore(self, letters: Iterable[Letter]) -> None:
+        for letter in letters:
+            self._box(letter.session_id).held.append(letter)
+
+    def save_all(self) -> None:
+        self._database.write_soon(*map(tables.save_letter, self.held()))
+
+    def held(self) -> list[Letter]:
+        return [letter for box in self._boxes.values() for letter in box.held]
+
+    def stir(self, session_id: str) -> None:
+        """Its agent has changed."""
+        if box := self._boxes.get(session_id):
+            box.resting_since, box.retry_s = None, FIRST_RETRY_S
+            box.stirred.set()
+
+    async def post(self, letter: Letter) -> Sent:
+        """Raises IslandError."""
+        box = self._box(letter.session_id)
+        box.senders += 1
+        try:
+            sent = None
+            with suppress(TimeoutError):
+                async with asyncio.timeout(TURN_WAIT_S) as patience, box.turn:
+                    patience.reschedule(None)
+                    sent = await self._deliver_now(box, letter)
+            return sent or await self._hold(box, letter)
+        finally:
+            box.senders -= 1
+            box.stirred.set()
+
+    def _box(self, session_id: str) -> _Box:
+        if session_id not in self._boxes:
+            self._boxes[session_id] = _Box()
+            self._keep(lambda: self._tend(session_id))
+        return self._boxes[session_id]
+
+    def _registered(self, session_id: str) -> Session | None:
+        return None if self._registry.obstacle(session_id) else self._registry.sessions[session_id]
+
+    async def _deliver_now(self, box: _Box, letter: Letter) -> Sent | None:
+        if box.held or not (session := self._registered(letter.session_id)):
+            return None
+        letter = letter._replace(mark=await self._couriers.mark(session))
+        receipt = await self._couriers.deliver(session, letter.text, letter.sender)
+        if not receipt.may_have_arrived and not self._registered(letter.session_id):
+            return None
+        self._settle(box, letter, receipt)
+        if receipt.status == Result.FAILED.value:
+            raise IslandError(f"the message to {letter.recipient} was {receipt.reason}")
+        return Sent(receipt.status, receipt.reason)
+
+    async def _hold(self, box: _Box, letter: Letter) -> Sent:
+        held = self.held()
+        letter = letter._replace(place=max((one.place for one in held), default=0) + 1)
+        try:
+            if len(box.held) >= MAX_HELD_FOR_ONE or len(held) >= MAX_HELD:
+                raise IslandError(
+                    f"the limit is {MAX_HELD_FOR_ONE} held messages for one agent and {MAX_HELD}"
+                    " in all; send it once the agent is open"
+                )
+            box.held.append(letter)
+            await self._database.write(tables.save_letter(letter))
+        except IslandError as error:
+            self._finish(box, letter, Result.FAILED, f"not held: {error}")
+            raise IslandError(f"the message to {letter.recipient} was not held: {error}") from None
+        cause = self._registry.obstacle(letter.session_id)
+        reason = f"{cause}; held until it registers" if cause else "held behind earlier messages"
+        reason += f", for {HOLD_S // 3_600} hours at most"
+        self._record(letter, Result.HELD, reason)
+        return Sent(Result.HELD, reason)
+
+    async def _tend(self, session_id: str) -> None:
+        box = self._boxes[session_id]
+        while box.held or box.followed or box.senders:
+            box.stirred.clear()
+            async with box.turn:
+                await self._follow(box, session_id)
+                wait_s = await self._empty(box, session_id)
+            if box.held or box.followed or box.senders:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(wait_s):
+                        await box.stirred.wait()
+        del self._boxes[session_id]
+
+    async def _follow(self, box: _Box, session_id: str) -> None:
+        session = self._registry.sessions.get(session_id)
+        for letter in list(box.followed):
+            if session and Arrival.SHOWN in await self._trace(session, letter):
+                self._record(letter, Result.DELIVERED, SHOWN)
+            elif session and self._clock.wall() < letter.sent_at + HOLD_S:
+                continue
+            box.followed.remove(letter)
+
+    async def _empty(self, box: _Box, session_id: str) -> float:
+        """Deliver what can be delivered. Returns how long to wait before the next try."""
+        while box.held:
+            letter, session = box.held[0], self._registered(session_id)
+            left_s = letter.sent_at + HOLD_S - self._clock.wall()
+            if letter.mark is not None and await self._has_arrived(box, letter):
+                continue
+            if left_s <= 0:
+                cause = (
+                    self._registry.obstacle(session_id) or box.cause or "the app was not running"
+                )
+                self._finish(box, letter, Result.EXPIRED, f"its time ran out: {cause}")
+            elif session is None:
+                return min(left_s, LONGEST_WAIT_S)
+            elif letter.mark is not None and (doubt_s := self._doubt_s(box, session)) > 0:
+                return doubt_s
+            elif not await self._deliver_held(box, session, letter):
+                wait_s, box.retry_s = box.retry_s, min(box.retry_s * 2, LONGEST_WAIT_S)
+                return wait_s
+        return LONGEST_WAIT_S
+
+    async def _has_arrived(self, box: _Box, letter: Letter) -> bool:
+        session = self._registry.sessions.get(letter.session_id)
+        found = await self._trace(session, letter) if session else set()
+        if Arrival.SHOWN in found:
+            self._finish(box, letter, Result.DELIVERED, SHOWN)
+        elif Arrival.HELD in found:
+            self._finish(box, letter, Result.QUEUED, "Claude Code holds it until you approve it")
+        return letter not in box.held
+
+    def _doubt_s(self, box: _Box, session: Session) -> float:
+        """How long a message whose delivery was cut short could yet leave a client's queue."""
+        paused = session.provider is Provider.CODEX and session.state is State.IDLE
+        if paused or turn_is_active(session):
+            return LONGEST_WAIT_S
+        now = self._clock.steady()
+        box.resting_since = box.resting_since or now
+        return box.resting_since + DOUBT_S - now
+
+    async def _deliver_held(self, box: _Box, session: Session, letter: Letter) -> bool:
+        marked = letter._replace(mark=await self._couriers.mark(session))
+        try:
+            await self._database.write(tables.save_letter(marked))
+        except StoreError as error:
+            box.cause = str(error)
+            return False
+        if letter not in box.held:  # It could not be held, and its sender was told so
+            self._database.write_soon(tables.drop_letter(letter))
+            return True
+        box.held[0] = marked
+        if self._registered(letter.session_id):
+            receipt = await self._couriers.deliver(session, letter.text, letter.sender)
+            if receipt.may_have_arrived:
+                self._settle(box, marked, receipt)
+                return True
+            box.cause = receipt.reason
+        box.held[0] = letter._replace(mark=None)
+        self._database.write_soon(tables.save_letter(box.held[0]))
+        return False
+
+    async def _trace(self, session: Session, letter: Letter) -> set[Arrival]:
+        return await self._couriers.trace(session, letter.text, letter.mark or 0)
+
+    def _settle(self, box: _Box, letter: Letter, receipt: "Receipt") -> None:
+        self._finish(box, letter, Result(receipt.status), receipt.reason)
+        if receipt.may_have_arrived and receipt.status != Result.DELIVERED.value:
+            box.followed = [*box.followed, letter][-MAX_FOLLOWED_FOR_ONE:]
+
+    def _finish(self, box: _Box, letter: Letter, result: Result, reason: str) -> None:
+        if letter in box.held:
+            box.held.remove(letter)
+        self._record(letter, result, reason)
+
+    def _record(self, letter: Letter, result: Result, reason: str) -> None:
+        self._audit.record(
+            Action.MESSAGE,
+            letter.sender,
+            letter.recipient,
+            result,
+            size=letter.size,
+            reason=reason,
+            along=() if result is Result.HELD else (tables.drop_letter(letter),),
+        )

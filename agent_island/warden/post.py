@@ -1,0 +1,88 @@
+"""The rules for a new message, from a person, an agent or a peer, and where it then goes."""
+
+import os
+from collections.abc import Callable
+
+from agent_island.core.errors import IslandError
+from agent_island.core.previews import printable
+from agent_island.core.session import Session
+from agent_island.store.warden_tables import Letter
+from agent_island.warden.audit import Action, Audit, Result
+from agent_island.warden.mailbox import Mailbox
+from agent_island.warden.pace import MINUTE_S, Pace
+from agent_island.warden.ports import Clock, Peers, Sent
+from agent_island.warden.registry import Registry
+from agent_island.warden.senders import Sender, signed
+
+MAX_MESSAGE_BYTES = 30_000  # `codex queue` takes it as an argument, and Windows allows 32,767
+KEY_BYTES = 4
+
+
+class Post:
+    def __init__(
+        self,
+        registry: Registry,
+        mailbox: Mailbox,
+        audit: Audit,
+        clock: Clock,
+        everyone: Callable[[], list[Session]],
+    ) -> None:
+        self.peers: Peers | None = None
+        self._registry, self._mailbox, self._audit = registry, mailbox, audit
+        self._clock, self._everyone = clock, everyone
+        self._pace = Pace()
+        self._refused_at: dict[str, float] = {}
+
+    async def send(self, sender: Sender, to: str, message: str, *, paced: bool = True) -> Sent:
+        message = checked(message)
+        if "@" in to and sender.peer:
+            raise IslandError("a message is not relayed; pair with that machine itself")
+        others = [] if sender.peer else self._everyone()
+        session = None if "@" in to else self._registry.find(to, others)
+        name, size = session.name if session else to, len(message.encode())
+        if paced:
+            self._admit(sender, name, session, size)
+        if session is None or session.peer:
+            return await self._to_peer(sender, name, message, size)
+        key, now = os.urandom(KEY_BYTES).hex(), self._clock.wall()
+        text = signed(sender, key, message)
+        letter = Letter(key, 0, session.session_id, name, sender.name, text, size, now)
+        return await self._mailbox.post(letter)
+
+    def _admit(self, sender: Sender, name: str, recipient: Session | None, size: int) -> None:
+        own, now = self._registry.sessions.get(sender.session_id or ""), self._clock.steady()
+        typed_at = [session and session.typed_at for session in (own, recipient)]
+        if not (refusal := self._pace.take(sender, name, typed_at, now)):
+            return
+        # One row a minute, or a sender that is refused could still push all else out of the audit.
+        self._refused_at = {key: at for key, at in self._refused_at.items() if now < at + MINUTE_S}
+        if (key := sender.peer or sender.key) not in self._refused_at:
+            self._refused_at[key] = now
+            self._record(sender, name, Result.REFUSED, size, refusal)
+        raise IslandError(f"the message was not sent: {refusal}")
+
+    async def _to_peer(self, sender: Sender, to: str, message: str, size: int) -> Sent:
+        try:
+            if self.peers is None:
+                raise IslandError("no peer is linked; `agent-island peers` lists them")
+            sent = await self.peers.send(sender, to, message)
+        except IslandError as error:
+            self._record(sender, to, Result.FAILED, size, str(error))
+            raise
+        self._record(sender, to, sent.status, size, sent.reason)
+        return sent
+
+    def _record(self, sender: Sender, to: str, status: str, size: int, reason: str) -> None:
+        self._audit.record(Action.MESSAGE, sender.name, to, status, size=size, reason=reason)
+
+
+def checked(message: str) -> str:
+    """Without what the recipient's terminal would obey. Raises IslandError."""
+    if len(message[: MAX_MESSAGE_BYTES + 1].encode(errors="replace")) > MAX_MESSAGE_BYTES:
+        raise IslandError(
+            f"the message is over the limit of {MAX_MESSAGE_BYTES:,} bytes;"
+            " put it in a file, and send the path"
+        )
+    if not (message := printable(message).rstrip()):
+        raise IslandError("the message is empty; give it some text")
+    return message
