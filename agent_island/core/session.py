@@ -147,6 +147,9 @@ class Session:
         return self.wait is not None and self.live is not False
 
 
+_NEED = {state: rank for rank, state in enumerate(State)}
+
+
 def by_need(session: Session) -> tuple[bool, int, float]:
     """The sort key of every list: open before closed, then by need, then the newest first."""
-    return session.live is False, list(State).index(session.state), -(session.updated_at or 0)
+    return session.live is False, _NEED[session.state], -(session.updated_at or 0)

@@ -43,10 +43,10 @@ class History:
     """Which waits were there before we looked."""
 
     before: float = float("-inf")
-    through: float | None = None  # The last activity that the first read found
+    everything: bool = False  # Nothing has happened since the look at start-up
 
-    def holds(self, at: float, turn: Turn) -> bool:
-        return at < self.before or (self.through is not None and turn.active_at == self.through)
+    def holds(self, at: float) -> bool:
+        return self.everything or at < self.before
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +158,7 @@ def _request_wait(turn: Turn, request: Request, history: History) -> Wait:
         preview(request.text),
         request.ask,
         origin=turn.origin,
-        replayed=history.holds(request.at, turn),
+        replayed=history.holds(request.at),
     )
 
 
@@ -170,5 +170,5 @@ def _ending_wait(reason: Reason, turn: Turn, ending: Ending, history: History) -
         preview(turn.text),
         resets_at=ending.resets_at,
         origin=turn.origin,
-        replayed=ending.copied or history.holds(ending.at, turn),
+        replayed=ending.copied or history.holds(ending.at),
     )

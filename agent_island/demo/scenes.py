@@ -11,6 +11,7 @@ from agent_island.demo.writers import ClaudeSession, CodexThread, Transcript
 Scene = Iterator[float]
 
 CHORES = ("pytest -q tests/api", "git diff --stat", "rg -n tenant_id src", "ruff check .")
+TABLES = ("invoices", "credits", "taxes", "refunds", "plans", "payouts", "ledgers", "fees", "bids")
 HOUR_S, MINUTE_S = 3_600, 60
 
 
@@ -67,27 +68,14 @@ def _asks(home: Path) -> Scene:
 
 def _runs_away(home: Path) -> Scene:
     session = ClaudeSession(home, "/home/user/billing", gitBranch="invoices-v2")
-    tables = [
-        "invoices",
-        "credit_notes",
-        "tax_lines",
-        "refunds",
-        "dunning",
-        "payouts",
-        "ledgers",
-        "fees",
-        "quotes",
-    ]
-    for turn, table in enumerate(tables):
+    for turn, table in enumerate(TABLES):
         _back(session, 50 * MINUTE_S - turn * 5 * MINUTE_S)
         session.tokens = 70_000 + turn * 41_000
         session.prompt(f"Migrate the {table} table to the new schema.")
         for part in ("schema", "queries", "fixtures", "reports", "exports"):
             child = session.spawn(f"Check the {part} of {table}")
             child.tokens = 14_000
-            child.prompt(f"Check the {part} of {table}.").finish(
-                "Nothing else uses the old columns."
-            )
+            child.prompt(f"Check the {part} of {table}.").finish("Nothing else uses them.")
         session.finish(f"The {table} table is migrated, and its tests pass.")
     _back(session, 0)
     session.tokens = 412_000

@@ -1,6 +1,6 @@
 """Complete lines from any place in a file, in either direction, in bounded memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, NamedTuple
 
 from agent_island.formats.records import MAX_RECORD_BYTES
@@ -43,6 +43,36 @@ def backward(
             end, index = position + index + 1, block.rfind(b"\n", 0, index)
     if end is not None:
         yield _line(file, start, end, b"", start, max_bytes)
+
+
+def sifted(
+    file: IO[bytes], stop: int, start: int, marks: Sequence[bytes]
+) -> Iterator[tuple[Line, bool]]:
+    """Between two starts of lines, newest first: each line that holds a mark, and whether it does.
+
+    The first line of each block comes too, as a sample. The rest are never split off.
+    """
+    while stop > start:
+        base = max(stop - BLOCK_BYTES, start)
+        block = _read(file, base, stop)
+        first = block.find(b"\n") + 1 if base > start else 0
+        if not block.endswith(b"\n"):
+            return  # The file has changed
+        if first == len(block):
+            line = next(backward(file, stop, start), Line(start, stop, None))
+            yield line, any(mark in (line.data or b"") for mark in marks)
+            stop = line.start
+            continue
+        marked = set()
+        for mark in marks:
+            index = block.find(mark, first)
+            while index >= 0:
+                marked.add(block.rfind(b"\n", 0, index) + 1)
+                index = block.find(mark, block.index(b"\n", index))
+        for index in sorted(marked | {first}, reverse=True):
+            end = block.index(b"\n", index) + 1
+            yield Line(base + index, base + end, block[index:end]), index in marked
+        stop = base + first
 
 
 def _read(file: IO[bytes], start: int, stop: int) -> bytes:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from agent_island import __version__
 from agent_island.agents import codex_requests
-from agent_island.agents.homes import watched_homes
 from agent_island.core.errors import IslandError
 from agent_island.core.outcome import Check
 from agent_island.core.previews import mask, one_line
@@ -69,7 +68,7 @@ def checks(places: Places, app: AppFacts | None) -> list[Check]:
     found += [Check("Log", None, str(places.log_dir)), *_app(app)]
 
     seen = survey(places, settings, time.time() - DAY_S)
-    for (provider, root), report in zip(watched_homes(places, settings), seen.reports, strict=True):
+    for (provider, root), report in seen.reports.items():
         sessions = [one for one in seen.sessions if one.home == root and one.provider is provider]
         skipped = (app and app.skipped.get(root)) or dict(report.skipped)
         found += _home(provider, root, sessions, skipped)

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from agent_island.agents.codex_requests import follow_requests
-from agent_island.agents.homes import HOMES, watched_homes
+from agent_island.agents.homes import HOMES, stopped_homes, watched_homes
 from agent_island.agents.hook_requests import follow_hooks
+from agent_island.core.resume import wsl_place
 from agent_island.core.roster import DAEMON, HOOK
 from agent_island.core.session import Provider
 from agent_island.core.settings import Settings
@@ -23,6 +24,7 @@ from agent_island.watch.watcher import Watcher
 log = logging.getLogger(__name__)
 
 FIRST_SCAN_WAIT_S = 10.0  # Then a home that hangs no longer holds back `ready`
+ASK_WSL_S = 5.0
 LOG_GROWTH = 10  # A kind of skipped record is logged again each time that it grows tenfold
 
 HomeKey = tuple[Provider, str]
@@ -35,6 +37,9 @@ class Sources:
         self._loop = asyncio.get_running_loop()
         self._watchers: dict[HomeKey, Watcher] = {}
         self._daemons: dict[HomeKey, asyncio.Task[None]] = {}
+        self._settings = Settings()
+        self._awake: set[HomeKey] = set()  # Homes in WSL are watched only while they are
+        self._wsl_task: asyncio.Task[None] | None = None
         self._scanned = asyncio.Event()
         self._logged: Counter[tuple[HomeKey, str]] = Counter()
 
@@ -47,7 +52,11 @@ class Sources:
             await asyncio.wait_for(self._scanned.wait(), FIRST_SCAN_WAIT_S)
 
     def configure(self, settings: Settings) -> None:
-        wanted = watched_homes(self._places, settings)
+        self._settings, homes = settings, watched_homes(self._places, settings)
+        in_wsl = [key for key in homes if wsl_place(key[1])]
+        if in_wsl and self._wsl_task is None:
+            self._wsl_task = self._tasks.keep("Looking for WSL", self._follow_wsl)
+        wanted = [key for key in homes if key not in in_wsl or key in self._awake]
         for key in self._watchers.keys() - wanted:
             self._remove(key)
         for key in wanted:
@@ -63,6 +72,13 @@ class Sources:
         for watcher in self._watchers.values():
             watcher.stop()
         self._watchers = {}
+
+    async def _follow_wsl(self) -> None:
+        while True:
+            homes = watched_homes(self._places, self._settings)
+            self._awake = set(homes) - await asyncio.to_thread(stopped_homes, homes)
+            self.configure(self._settings)
+            await asyncio.sleep(ASK_WSL_S)
 
     def _add(self, key: HomeKey, file_events: bool) -> None:
         provider, root = key

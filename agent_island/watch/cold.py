@@ -4,7 +4,7 @@ The tail is read backwards. Every line counts until the last turn and the last u
 Further back, only marked lines are parsed: titles, background tasks and the last hour's subagents.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import IO
 
@@ -12,7 +12,7 @@ from agent_island.core import events as ev
 from agent_island.core.digest import RATE_WINDOW_S, Digest, fold
 from agent_island.core.session import Origin
 from agent_island.core.turn import Phase, Turn
-from agent_island.disk.lines import Line, backward, forward
+from agent_island.disk.lines import Line, backward, forward, sifted
 from agent_island.watch.decoder import Decoder
 
 KIB, MIB = 2**10, 2**20
@@ -24,7 +24,6 @@ LONG_LINE_BYTES = MIB  # The most that one line takes of that budget
 TAIL_SEARCH_BYTES = 128 * MIB  # Passed over in that search
 LAST_HOUR_BYTES = 32 * MIB
 LASTING_BYTES = 2 * MIB
-CLOCK_STEP_BYTES = 64 * KIB
 
 
 @dataclass(slots=True)
@@ -52,7 +51,7 @@ def read_cold(file: IO[bytes], size: int, decoder: Decoder, now: float) -> tuple
     )
     turn = _last_turn(lines, newest.end, decoder, digest)
     if turn.start > head_end:
-        earlier = _earlier(lines, turn, decoder, digest.header, now)
+        earlier = _earlier(file, floor, turn, decoder, digest.header, now)
         digest = _bridge(_folded(digest, earlier), marked=digest.turn.marked)
         if earlier.start > head_end and not _is_before_last_hour(earlier, now):
             digest = replace(digest, spawns_unknown_before=earlier.oldest_at or now)
@@ -93,25 +92,24 @@ def _last_turn(lines: Iterator[Line], end: int, decoder: Decoder, head: Digest) 
 
 
 def _earlier(
-    lines: Iterator[Line], turn: _Stretch, decoder: Decoder, header: ev.Header, now: float
+    file: IO[bytes], floor: int, turn: _Stretch, decoder: Decoder, header: ev.Header, now: float
 ) -> _Stretch:
-    reader = decoder.reader
-    stretch, clock_at = _Stretch(turn.start, oldest_at=turn.oldest_at), turn.start
-    lasting = reader.lasting_marks(header)
-    marks = (*lasting, *reader.SPAWN_MARKS)
-    for line in lines:
-        covered = _is_before_last_hour(stretch, now)
-        budget = LAST_HOUR_BYTES if not covered else LASTING_BYTES if lasting else 0
-        if turn.start - line.end >= budget:
-            break
-        stretch.start = line.start
-        marked = line.data is not None and any(mark in line.data for mark in marks)
-        if not (marked or (not covered and clock_at - line.start > CLOCK_STEP_BYTES)):
-            continue
-        record = decoder.record(line)
-        if record is not None and (reading := decoder.reading(record, header)):
-            stretch.add(reading if marked else replace(reading, events=()))
-            clock_at = line.start if reading.at else clock_at
+    stretch = _Stretch(turn.start, oldest_at=turn.oldest_at)
+    lasting, spawns = decoder.reader.lasting_marks(header), decoder.reader.SPAWN_MARKS
+
+    def read(marks: tuple[bytes, ...], is_done: Callable[[], bool]) -> None:
+        for line, marked in () if is_done() else sifted(file, stretch.start, floor, marks):
+            stretch.start = line.start
+            record = decoder.record(line)
+            if record is not None and (reading := decoder.reading(record, header)):
+                stretch.add(reading if marked else replace(reading, events=()))
+            if is_done():
+                return
+
+    if lasting:
+        read(lasting + spawns, lambda: turn.start - stretch.start > LASTING_BYTES)
+    spent = turn.start - LAST_HOUR_BYTES
+    read(spawns, lambda: stretch.start < spent or _is_before_last_hour(stretch, now))
     return stretch
 
 

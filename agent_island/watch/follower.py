@@ -4,6 +4,7 @@ import errno
 from dataclasses import replace
 from typing import IO
 
+from agent_island.core.digest import Digest
 from agent_island.core.verdict import History
 from agent_island.disk.files import open_transcript, size_of
 from agent_island.disk.lines import forward
@@ -62,6 +63,8 @@ class Follower:
             self._retry_at = (
                 float("inf") if error.errno in (errno.EINVAL, errno.EFBIG) else now + RETRY_S
             )
+        if self.history.everything and _activity(self.digest) != _activity(before):
+            self.history = replace(self.history, everything=False)
         return self.digest is not before
 
     def _read(self, file: IO[bytes], now: float, news_since: float) -> None:
@@ -98,6 +101,10 @@ class Follower:
         typed_at = max(filter(None, (old.typed_at, new.typed_at)), default=None)
         self.digest = replace(new, turn=turn, title=new.title or old.title, typed_at=typed_at)
         return offset
+
+
+def _activity(digest: Digest) -> object:
+    return digest.turn.active_at, digest.turn.ending, digest.turn.calls, digest.turn.proposal
 
 
 def _before(file: IO[bytes], offset: int) -> bytes:

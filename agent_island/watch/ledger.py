@@ -51,9 +51,7 @@ class Ledger:
         for _ in range(MAX_ANCESTORS):
             for path in paths:
                 if follower := self.read(path, now, now - CLOCK_SKEW_S):
-                    follower.history = replace(
-                        follower.history, through=follower.digest.turn.active_at
-                    )
+                    follower.history = replace(follower.history, everything=True)
             self._stale.update(self.home.announced())
             self.report()
             if not (missing := self.missing() - sought):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_island.agents.homes import HOMES, watched_homes
+from agent_island.agents.homes import HOMES, stopped_homes, watched_homes
 from agent_island.agents.hook_spool import spooled
 from agent_island.core.roster import DAEMON, HOOK, Roster
 from agent_island.core.session import Provider, Session, State
@@ -18,7 +18,7 @@ from agent_island.watch.ledger import Ledger, Report
 @dataclass(frozen=True, slots=True)
 class Survey:
     sessions: list[Session]
-    reports: list[Report]
+    reports: dict[tuple[Provider, str], Report]
 
 
 def survey(
@@ -26,11 +26,14 @@ def survey(
 ) -> Survey:
     """The sessions that are open or were written since then, and those whose id is wanted."""
     roster, now = Roster(settings), time.time()
-    reports = [
-        Ledger(HOMES[provider](root)).survey(since, now, is_wanted)
-        for provider, root in watched_homes(places, settings)
-    ]
-    for report in reports:
+    homes = watched_homes(places, settings)
+    stopped = stopped_homes(homes)
+    reports = {
+        (provider, root): Ledger(HOMES[provider](root)).survey(since, now, is_wanted)
+        for provider, root in homes
+        if (provider, root) not in stopped
+    }
+    for report in reports.values():
         for sighting in report.seen:
             roster.see(sighting)
     roster.refresh(time.time())

@@ -42,6 +42,8 @@ def user_events(record: Record) -> Iterator[ev.Event]:
             yield ev.TurnEnded(text(record.get("uuid")))
     elif prompt.startswith("Stop hook feedback:"):
         yield ev.Output()
+    elif record.get("queueTranscriptOnly") is True:
+        yield from settled_tasks(prompt)  # A resume notes the tasks that died, and starts no turn
     elif parts and _starts_turn(record, prompt):
         yield from settled_tasks(prompt)
         yield from (ev.TaskSettled(name) for name in _IDLE_TEAMMATE.findall(prompt))
@@ -55,7 +57,8 @@ def settled_tasks(message: str) -> Iterator[ev.TaskSettled]:
     for notification in message.split(NOTIFICATION)[1:]:
         if task_id := tagged(notification, "task-id"):
             # A pause has no status. Neither it nor a kill wakes the session.
-            yield ev.TaskSettled(task_id, tagged(notification, "status") in (None, "killed"))
+            status = tagged(notification, "status")
+            yield ev.TaskSettled(task_id, cancelled=status in (None, "killed", "stopped"))
 
 
 def _launched(result: Record) -> Iterator[ev.TaskLaunched]:

@@ -1,0 +1,154 @@
+import asyncio
+import threading
+
+import pytest
+
+from agent_island.agents.codex_home import CodexHome
+from agent_island.core.errors import IslandError
+from agent_island.core.settings import Settings
+from agent_island.demo.writers import CodexThread
+from agent_island.engine import presence
+from agent_island.engine.engine import Engine
+from agent_island.watch.ledger import Ledger
+from tests.support.instance import Events
+from tests.support.service import FakeClock
+from tests.support.waiting import eventually
+
+
+class Rig:
+    """A real engine and real files, on a fake clock."""
+
+    def __init__(self, places, look=lambda undecided, everyone: (None, frozenset())):
+        self.clock, self.events, self._home = FakeClock(), Events(), places.codex_home
+        self.engine = Engine(Settings(), self.clock, look)
+        self.engine.subscribe(self.events.add)
+        self._ledger = Ledger(CodexHome(str(self._home)))
+
+    def thread(self):
+        return CodexThread(self._home, now=self.clock.wall).prompt()
+
+    def read(self, *threads):
+        for thread in threads:
+            self._ledger.read(str(thread.path), self.clock.wall(), 0.0)
+        self.engine.take(self._ledger.report())
+        self.engine.step()
+
+    def passes(self, seconds):
+        for _ in range(seconds):
+            self.clock.advance(1)
+            self.engine.heartbeat()
+        self.engine.step()
+
+
+async def test_the_rate_falls_and_a_stall_shows_with_no_new_write(places):
+    rig = Rig(places)
+    thread = rig.thread()
+    for _ in range(41):
+        thread.spawn()
+    rig.read(thread)
+    assert [one["rule"] for one in rig.events.row(thread.id)["usageWarnings"]] == [
+        "subagentsPerHour"
+    ]
+
+    rig.passes(3_601)
+    row = rig.events.row(thread.id)
+    assert (row["usageWarnings"], row["usageStats"]["subagents1h"], row["stalled"]) == ([], 0, True)
+    assert rig.events.waits() == []
+
+
+@pytest.mark.parametrize("jump_s", [-86_400, 86_400])
+async def test_a_jump_of_the_clock_neither_repeats_nor_loses_an_alarm(places, jump_s):
+    rig = Rig(places)
+    first, second = rig.thread().finish(), rig.thread()
+    rig.read(first, second)
+    rig.passes(1)
+    rig.clock.wall_s += jump_s
+    rig.passes(5)
+    rig.read(second.finish())
+    rig.passes(1)
+
+    assert [session_id for session_id, _ in rig.events.waits()] == [first.id, second.id]
+    assert len(rig.events.named("alarm")) == 1
+
+
+async def test_after_sleep_it_rings_once_for_all_that_waits(places):
+    rig = Rig(places)
+    before, during = rig.thread().finish(), rig.thread()
+    rig.read(before, during)
+    rig.passes(1)
+    rig.clock.advance(8 * 3_600)
+    rig.read(during.finish())
+    rig.passes(10)
+
+    assert [event["waiting"] for event in rig.events.named("alarm")] == [
+        [before.id],
+        [during.id, before.id],
+    ]
+
+
+async def test_why_gives_the_decision_that_was_made(places):
+    rig = Rig(places, lambda undecided, everyone: ("Do Not Disturb is on", frozenset()))
+    thread = rig.thread().finish()
+    rig.read(thread)
+    await eventually(lambda: not rig.engine._presence.checking)
+    rig.passes(1)
+
+    why = rig.engine.why(thread.id)
+    assert why["alarm"] == {"value": "held", "evidence": "Do Not Disturb is on"}
+    assert why["state"] == {"value": "your_turn", "evidence": "task_complete"}
+
+
+async def test_a_desktop_that_hangs_does_not_keep_the_alarm_from_ringing(places):
+    answered = threading.Event()
+    rig = Rig(places, lambda undecided, everyone: answered.wait() and (None, frozenset()))
+    rig.read(rig.thread().finish())
+    await asyncio.sleep(0)
+    rig.passes(1)
+    answered.set()
+
+    assert rig.events.is_up
+
+
+async def test_a_listener_that_fails_stops_no_other(places):
+    rig, failures, late = Rig(places), [], Events()
+    asyncio.get_running_loop().set_exception_handler(lambda loop, context: failures.append(context))
+    rig.engine.subscribe(lambda event: 1 / 0)
+    rig.engine.subscribe(late.add)
+    rig.read(rig.thread().finish())
+    rig.passes(1)
+
+    assert late.is_up
+    assert len(failures) == len(late.all)
+
+
+async def test_next_is_the_one_that_has_waited_longest(places):
+    rig = Rig(places)
+    threads = []
+    for _ in range(2):
+        threads.append(rig.thread().finish())
+        rig.read(threads[-1])
+        rig.passes(1)
+
+    for thread in threads:
+        assert rig.engine.longest_waiting().session_id == thread.id
+        rig.engine.acknowledge(thread.id, lower=True)
+    with pytest.raises(IslandError, match="no session waits"):
+        rig.engine.longest_waiting()
+
+
+@pytest.mark.parametrize(
+    ("idle_s", "in_front", "looking"),
+    [(2, True, True), (2, False, False), (2, None, False), (31, True, False), (None, True, False)],
+)
+async def test_looking_takes_a_present_person_and_a_known_focus(
+    places, monkeypatch, idle_s, in_front, looking
+):
+    from agent_island.desktop import jump, system
+
+    monkeypatch.setattr(system.current(), "idle_seconds", lambda: idle_s)
+    monkeypatch.setattr(jump, "is_in_front", lambda session, others: in_front)
+    rig = Rig(places)
+    rig.read(thread := rig.thread())
+    sessions = [rig.engine.find(thread.id)]
+
+    assert presence.look_at_desktop(sessions, sessions)[1] == ({thread.id} if looking else set())
