@@ -3,6 +3,7 @@
 import time
 from argparse import ArgumentParser, Namespace
 
+from agent_island.cli.arguments import add_json, add_name
 from agent_island.cli.link import find_session
 from agent_island.cli.output import emit, say
 from agent_island.core import wording
@@ -17,11 +18,11 @@ MAX_FOLDED_LINE_CHARS = 200
 
 
 def declare_show(parser: ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", help="a session's name, id or id prefix")
+    add_name(parser)
     parser.add_argument(
         "--before", metavar="CURSOR", help="show the page before the one that gave this cursor"
     )
-    parser.add_argument("--json", action="store_true", help="print JSON, with nothing folded")
+    add_json(parser)
 
 
 def run_show(args: Namespace) -> None:

@@ -1,14 +1,12 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
 from agent_island.core.fitting import REPLY_BUDGET_BYTES
+from tests.support.instance import island
 from tests.support.paging import SESSION_ID, append, prompt, reply, tool_call, tool_result
 
 MIB = 2**20
-COMMAND = [sys.executable, "-c", "from agent_island.cli.main import main; raise SystemExit(main())"]
 
 
 @pytest.fixture
@@ -17,16 +15,14 @@ def path(home):
 
 
 def show(*arguments):
-    return subprocess.run(
-        [*COMMAND, "show", SESSION_ID[:8], *arguments], capture_output=True, check=False
-    )
+    return island("show", SESSION_ID[:8], *arguments)
 
 
 def page(*arguments):
     done = show("--json", *arguments)
-    assert (done.returncode, done.stderr) == (0, b"")
-    assert len(done.stdout.rstrip()) <= REPLY_BUDGET_BYTES
-    found = json.loads(done.stdout.decode("utf-8"))
+    assert (done.returncode, done.stderr) == (0, "")
+    assert len(done.stdout.rstrip().encode()) <= REPLY_BUDGET_BYTES
+    found = json.loads(done.stdout)
     assert found["session"]["sessionId"] == SESSION_ID
     return found
 
@@ -48,7 +44,7 @@ def test_the_plain_page_folds_tools_obeys_no_escape_and_names_the_next_command(p
     work = [tool_call("ls"), tool_result(output)] * 100
     append(path, prompt("Go"), *work, reply("\x1b]0;title\x07Done\ud83d\nPrompt"))
 
-    text = show().stdout.decode().replace("\r\n", "\n")
+    text = show().stdout
 
     assert "This turn began with: Go\n" in text
     assert "    Tool: Bash: ls\n    Result: line 0\n" in text
@@ -63,8 +59,8 @@ def test_a_bad_cursor_fails_in_one_line(path):
 
     done = show("--before", "yesterday")
 
-    assert (done.returncode, done.stdout) == (1, b"")
-    assert [b"not a cursor" in line for line in done.stderr.splitlines()] == [True]
+    assert (done.returncode, done.stdout) == (1, "")
+    assert ["not a cursor" in line for line in done.stderr.splitlines()] == [True]
 
 
 def test_a_9_mib_prompt_with_a_9_mib_result_opens(path):
@@ -83,7 +79,7 @@ def test_a_23_mb_line_opens(path):
 
     assert (stub["kind"], stub["time"], last["text"]) == (None, None, "Done")
     assert stub["omitted"]["bytes"] > 23_000_000
-    assert b"[A record of 21.9 MiB is too large to show]" in show().stdout
+    assert "[A record of 21.9 MiB is too large to show]" in show().stdout
 
 
 def test_14000_lines_whose_type_is_169_nuls_open(path):

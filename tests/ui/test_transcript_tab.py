@@ -11,9 +11,9 @@ from agent_island.ui import theme
 from agent_island.ui.sessions import transcript_tab
 from agent_island.ui.sessions.transcript_tab import TranscriptTab
 from tests.support.paging import append, prompt, reply, session_of, tool_call, tool_result
+from tests.support.waiting import eventually
 
 MIB = 2**20
-PATIENCE_S = 20
 
 
 @pytest.fixture
@@ -32,6 +32,8 @@ def tab(qtbot, monkeypatch):
 
 
 def in_loop(test):
+    """Hide the tab as the loop ends, so that its timer cannot fire without one."""
+
     @functools.wraps(test)
     def run(tab, **fixtures):
         try:
@@ -43,10 +45,8 @@ def in_loop(test):
 
 
 async def until(condition):
-    async with asyncio.timeout(PATIENCE_S):
-        while not condition():
-            QGuiApplication.processEvents()
-            await asyncio.sleep(0.001)
+    """Qt's events come after the check, or the tab's timer would always have just woken it."""
+    await eventually(lambda: condition() or QGuiApplication.processEvents())
 
 
 async def until_idle():
