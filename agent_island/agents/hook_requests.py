@@ -5,13 +5,16 @@ the latest.
 """
 
 import asyncio
+import os
+import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from agent_island.agents.codex_requests import Report
 from agent_island.agents.hook_answers import AnswerWatch
-from agent_island.agents.hook_spool import EVENT, spooled
+from agent_island.agents.hook_spool import BELL, EVENT, spooled
 from agent_island.core.session import Ask
 from agent_island.core.verdict import Activity, Status
 from agent_island.disk.files import open_shared, read_record, size_of
@@ -21,6 +24,7 @@ from agent_island.formats.fields import epoch, text, whole
 from agent_island.store.places import Places
 
 LOOK_EVERY_S = 0.25
+UNPROMPTED_LOOK_S = 30.0  # In case the bell has been deleted
 MAX_AGE_S = 7 * 86_400
 MAX_FILE_BYTES = 64 * 2**10
 MAX_TURN_BYTES = 64 * 2**20
@@ -36,21 +40,57 @@ async def follow_hooks(places: Places, report: Report) -> None:
     seen: list[str] = []
     unanswered: dict[str, _Request | None] = {}
     first_look = True
-    while True:
-        paths = spooled(places.state_dir)
-        if paths != seen:
-            new, seen = [path for path in paths if path not in seen], paths
-            for thread_id, request in (await asyncio.to_thread(_read, new, first_look)).items():
-                report(thread_id, request.status if request else None)
-                unanswered[thread_id] = request
-        for thread_id, request in list(unanswered.items()):
-            if request and request.answer.prompt_closed(time.time()):
-                report(thread_id, None)
-            elif request and not request.answer.is_over:
-                continue
-            del unanswered[thread_id]
-        first_look = False
-        await asyncio.sleep(LOOK_EVERY_S)
+    with _bell(places) as rung:
+        while True:
+            paths = spooled(places.state_dir)
+            if paths != seen:
+                new, seen = [path for path in paths if path not in seen], paths
+                for thread_id, request in (await asyncio.to_thread(_read, new, first_look)).items():
+                    report(thread_id, request.status if request else None)
+                    unanswered[thread_id] = request
+            _withdraw_answered(unanswered, report)
+            first_look = False
+            if rung is None or unanswered:
+                await asyncio.sleep(LOOK_EVERY_S)
+            else:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(UNPROMPTED_LOOK_S):
+                        await rung.wait()
+                rung.clear()
+
+
+def _withdraw_answered(unanswered: dict[str, _Request | None], report: Report) -> None:
+    for thread_id, request in list(unanswered.items()):
+        if request and request.answer.prompt_closed(time.time()):
+            report(thread_id, None)
+        elif request and not request.answer.is_over:
+            continue
+        del unanswered[thread_id]
+
+
+@contextmanager
+def _bell(places: Places) -> Iterator[asyncio.Event | None]:
+    """An event that the hook sets, or None where there are no named pipes."""
+    rung = None
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            with suppress(OSError):
+                path = places.private_dir() / BELL
+                path.unlink(missing_ok=True)
+                os.mkfifo(path, 0o600)
+                # Open for writing too, or it would read as ended after the first hook.
+                pipe = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+                stack.callback(os.close, pipe)
+                loop, rung = asyncio.get_running_loop(), asyncio.Event()
+                loop.add_reader(pipe, _hear, pipe, rung)
+                stack.callback(loop.remove_reader, pipe)
+        yield rung
+
+
+def _hear(pipe: int, rung: asyncio.Event) -> None:
+    with suppress(BlockingIOError):
+        os.read(pipe, MAX_FILE_BYTES)
+    rung.set()
 
 
 def read_hooks(places: Places) -> dict[str, Status | None]:

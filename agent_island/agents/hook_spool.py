@@ -5,6 +5,7 @@ The hook imports this module, so it does without pathlib and dataclasses, which 
 
 import json
 import os
+import sys
 import time
 from contextlib import suppress
 
@@ -15,6 +16,7 @@ from agent_island.formats.records import parse
 EVENT = "PermissionRequest"
 STATE_OPTION = "--state"
 FOLDER = "hooks"  # In the state folder
+BELL = "hooks.bell"  # A named pipe beside it, which spares the app from polling
 VERSION = 1
 MAX_FILES = 64
 MAX_ID_CHARS = 128
@@ -47,6 +49,15 @@ def spool(state_dir: str | os.PathLike[str], payload: bytes) -> None:
         for path in (draft, *spooled(state_dir)[:-MAX_FILES]):
             with suppress(OSError):
                 os.unlink(path)
+    _ring(os.path.join(state_dir, BELL))
+
+
+def _ring(bell: str) -> None:
+    if sys.platform != "win32":
+        with suppress(OSError):  # No app is listening
+            pipe = os.open(bell, os.O_WRONLY | os.O_NONBLOCK)
+            with open(pipe, "wb", buffering=0) as file:
+                file.write(b"!")
 
 
 def _request(payload: Record) -> Record | None:

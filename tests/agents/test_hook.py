@@ -152,3 +152,15 @@ def test_a_request_dies_with_its_codex(home):
         watch = AnswerWatch("one", codex.pid, str(home / "rollout"), asked_at=10.0)
         assert not watch.prompt_closed(now=11.0)
     assert until(lambda: watch.prompt_closed(now=12.0))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs named pipes")
+async def test_the_hook_wakes_an_idle_app_and_is_not_held_up_by_one_that_has_gone(
+    places, monkeypatch
+):
+    monkeypatch.setattr(hook_requests, "LOOK_EVERY_S", 600)
+    async with following(follow_hooks, places) as heard:
+        run_hook(request())
+        assert (await heard())[0] == "one"
+    run_hook(request(session_id="two"))
+    assert "two" in read_hooks(places)
