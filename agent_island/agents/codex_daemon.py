@@ -27,6 +27,8 @@ SOCKET = Path("app-server-control", "app-server-control.sock")
 NEUTRAL_CLIENT_NAME = "codex_app_server_daemon"
 CALL_LIMIT_S = 5.0
 CLOSE_LIMIT_S = 0.5
+BUSY_LOOKS = 10
+BUSY_LOOK_EVERY_S = 0.1
 MAX_MESSAGE_BYTES = 16 * 2**20
 UNWANTED_NOTICES = ("thread/started",)  # It repeats the first prompt, however long
 
@@ -68,6 +70,14 @@ class Daemon:
     async def status_of(self, thread_id: str) -> Record:
         answer = await self.call("thread/read", threadId=thread_id)
         return table(table(answer.get("thread")).get("status"))
+
+    async def is_busy(self, thread_id: str) -> bool:
+        """The daemon stays active for a moment after the rollout shows a turn's end."""
+        for _ in range(BUSY_LOOKS):
+            if (await self.status_of(thread_id)).get("type") != "active":
+                return False
+            await asyncio.sleep(BUSY_LOOK_EVERY_S)
+        return True
 
     async def listen(self) -> None:
         """Hand on notices until the daemon goes, which raises DaemonError."""

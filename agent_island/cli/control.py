@@ -2,11 +2,15 @@
 
 import asyncio
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 
 from agent_island.cli.arguments import add_name
-from agent_island.cli.link import find_among, find_session
+from agent_island.cli.link import ask, find_among, find_session
 from agent_island.cli.output import tell
 from agent_island.control.turns import cancel, compact
+from agent_island.core.errors import IslandError
+from agent_island.core.outcome import Outcome
+from agent_island.core.session import Session
 
 
 def declare_compact(parser: ArgumentParser) -> None:
@@ -18,8 +22,22 @@ def declare_cancel(parser: ArgumentParser) -> None:
 
 
 def run_compact(args: Namespace) -> None:
-    tell(asyncio.run(compact(*find_among(args.name))))
+    session, others = find_among(args.name)
+    _conclude(session, asyncio.run(compact(session, others)), compacting=True)
 
 
 def run_cancel(args: Namespace) -> None:
-    tell(asyncio.run(cancel(find_session(args.name))))
+    session = find_session(args.name)
+    _conclude(session, asyncio.run(cancel(session)), compacting=False)
+
+
+def _conclude(session: Session, outcome: Outcome, *, compacting: bool) -> None:
+    with suppress(IslandError):  # With no app running, there is no audit to tell
+        ask(
+            "note",
+            compact=compacting,
+            name=session.name,
+            done=outcome.done,
+            message=outcome.message,
+        )
+    tell(outcome)

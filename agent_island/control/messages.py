@@ -80,7 +80,7 @@ async def _to_codex_daemon(session: Session, text: str, witness: Witness) -> Rec
     sent = False
     try:
         async with codex_daemon.connect(Path(session.home or "")) as daemon:
-            busy = (await daemon.status_of(session.session_id)).get("type") == "active"
+            busy = await daemon.is_busy(session.session_id)
             sent = True
             await codex_queue.add_on_daemon(daemon, session.session_id, text)
     except codex_daemon.DaemonError as error:

@@ -113,7 +113,7 @@ def _has_stopped(session: Session, witness: Witness) -> bool | None:
 async def _compact_codex(session: Session) -> None:
     witness = Witness(session)
     async with codex_daemon.connect(Path(session.home or "")) as daemon:
-        if (await daemon.status_of(session.session_id)).get("type") == "active":
+        if await daemon.is_busy(session.session_id):
             raise IslandError(routes.COMPACTING_WOULD_ABORT)
         await daemon.call("thread/compact/start", threadId=session.session_id)
         deadline = time.monotonic() + COMPACT_LIMIT_S

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from agent_island.agents import codex_daemon
 from agent_island.control import messages, turns
 from agent_island.core.session import Provider, Session, State, Tier
 
@@ -32,6 +33,7 @@ def session(places, transcript):
 @pytest.fixture
 def impatient(monkeypatch):
     """For a test in which the awaited record never comes."""
+    monkeypatch.setattr(codex_daemon, "BUSY_LOOK_EVERY_S", 0)
     for name in ("SHOW_LIMIT_S", "POLLED_SHOW_LIMIT_S", "DEQUEUE_LIMIT_S"):
         monkeypatch.setattr(messages, name, 0.3)
     for name in ("CANCEL_LIMIT_S", "COMPACT_LIMIT_S", "PROBE_EVERY_S"):

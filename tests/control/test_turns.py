@@ -124,3 +124,12 @@ def test_a_compaction_is_given_up_when_its_daemon_goes(places, session, monkeypa
         return await compacting
 
     assert "cannot be reached" in asyncio.run(scenario()).message
+
+
+@needs_unix_sockets
+async def test_a_turn_that_has_only_just_ended_does_not_block_a_compaction(places, session, write):
+    statuses = iter([ACTIVE, ACTIVE, IDLE])
+    async with stand_in(places.codex_home) as daemon:
+        daemon.handlers["thread/read"] = lambda _: {"thread": {"status": next(statuses)}}
+        daemon.handlers["thread/compact/start"] = lambda _: write(COMPACTED)
+        assert (await compact(session)).done
