@@ -4,6 +4,7 @@ import asyncio
 import signal
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, closing
 
 import qasync
@@ -46,6 +47,8 @@ def run(start: Start, *, show_sessions: bool = False) -> None:
     app.setQuitLockEnabled(False)
     theme.follow_system(app)
     with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
+        # qasync's own pool starts ten threads at once; this one starts them as they are needed.
+        runner.get_loop().set_default_executor(ThreadPoolExecutor())
         runner.run(_show(app, start, show_sessions))
 
 

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 
 from agent_island.core.outcome import Outcome
 from agent_island.core.session import Ask, State
-from agent_island.ui.alarm import cover, presenter
+from agent_island.ui.alarm import overlay, presenter
 from agent_island.ui.alarm.banner import Banner
 from agent_island.ui.alarm.cover import Cover
 from tests.support.app import (
@@ -23,13 +23,13 @@ from tests.support.waiting import eventually
 
 @pytest.fixture(autouse=True)
 def listening_at_once(monkeypatch):
-    monkeypatch.setattr(cover, "DEAF_S", 0)
+    monkeypatch.setattr(overlay, "DEAF_S", 0)
 
 
 async def shown(app, kind=Cover):
     def ready():
         window = next(iter(app.alarm.windows.values()), None)
-        return isinstance(window, kind) and (kind is Banner or window.listens) and window
+        return isinstance(window, kind) and window.listens and window
 
     return await eventually(ready)
 
@@ -83,14 +83,14 @@ async def test_enter_opens_the_newest_and_leaves_the_rest_in_the_tray(app):
 async def test_keys_and_clicks_of_the_first_moment_are_discarded(app, monkeypatch):
     app.put(session("web", State.YOUR_TURN))
     window = await shown(app)
-    monkeypatch.setattr(cover, "DEAF_S", 3_600)
+    monkeypatch.setattr(overlay, "DEAF_S", 3_600)
 
     await press(window, Qt.Key.Key_Escape)
     await press(window, Qt.Key.Key_Return)
     await click(window, "Dismiss")
     assert window.isVisible()
 
-    monkeypatch.setattr(cover, "DEAF_S", 0)
+    monkeypatch.setattr(overlay, "DEAF_S", 0)
     await click(window, "Dismiss")
     assert not app.alarm.windows
     assert app.opened == []

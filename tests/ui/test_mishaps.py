@@ -41,6 +41,7 @@ async def test_an_uncaught_error_is_logged_and_shown_once_and_the_alarm_goes_on(
         app.put(session("web", State.YOUR_TURN))
         await eventually(lambda: app.alarm.windows)
 
-    (notice,) = notices()
-    assert "ValueError in test_mishaps.py" in " ".join(texts(notice))
+    shown = [" ".join(texts(notice)) for notice in notices()]
+    assert len(shown) == 1, caplog.text
+    assert "ValueError in test_mishaps.py" in shown[0]
     assert SECRET not in caplog.text

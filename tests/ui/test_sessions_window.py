@@ -68,6 +68,15 @@ async def test_sessions_are_grouped_by_need_and_automation_is_left_out(app):
 
 
 @in_app
+async def test_a_working_row_keeps_its_place_as_it_writes(app):
+    window = opened(app, session("a", turn_started_at=2.0), session("b", turn_started_at=1.0))
+
+    app.put(session("b", turn_started_at=1.0, title="Wrote", updated_at=time.time() + 1))
+
+    await eventually(lambda: listed(window)[1:] == ["A", "Wrote"])
+
+
+@in_app
 async def test_an_empty_window_says_what_would_fill_it(app):
     window = opened(app)
     assert "No sessions yet" in texts(window)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import (
-    QCloseEvent,
     QGuiApplication,
     QPainterPath,
     QPaintEvent,
@@ -18,6 +17,7 @@ from agent_island.core import wording
 from agent_island.core.session import Session
 from agent_island.ui import words
 from agent_island.ui.alarm.card import SNOOZE_TEXT, Answers, paint_card, reason_of
+from agent_island.ui.alarm.overlay import Overlay
 from agent_island.ui.marks import REASON_MARKS, Mark, StateMark
 from agent_island.ui.theme import GRID, Tone, Type
 from agent_island.ui.widgets import STRETCH, Label, button, column, row
@@ -27,23 +27,15 @@ RADIUS = 3 * GRID
 EDGE_GAP = 4 * GRID
 
 
-class Banner(QWidget):
+class Banner(Overlay):
     def __init__(self, screen: QScreen, answers: Answers) -> None:
         super().__init__(
-            None,
-            Qt.WindowType.Tool
-            | Qt.WindowType.FramelessWindowHint
-            | Qt.WindowType.WindowStaysOnTopHint
-            | Qt.WindowType.WindowDoesNotAcceptFocus,
+            screen, answers, Qt.WindowType.Tool | Qt.WindowType.WindowDoesNotAcceptFocus
         )
         # An X11 window manager would keep it on one desktop, and under a full-screen editor.
         self.setWindowFlag(Qt.WindowType.X11BypassWindowManagerHint, _on_x11())
         self.setWindowTitle("Agent Island banner")
-        self.setAttribute(Qt.WidgetAttribute.WA_TranslucentBackground)
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
-        self.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
-        self.setScreen(screen)
-        self._answers = answers
         self._session_id = ""
         self._mark = StateMark(Mark.DONE, "")
         self.heading, self._where = Label(kind=Type.STRONG), Label(kind=Type.SMALL, tone=Tone.DIM)
@@ -78,25 +70,23 @@ class Banner(QWidget):
         self.more.setText(f"and {len(sessions) - 1} more waiting")
         self.more.setVisible(len(sessions) > 1)
         self.setAccessibleName(f"{self.heading.text()}: {self.title.text()}")
-        self.setFixedSize(WIDTH_LINES * self.fontMetrics().height(), self.sizeHint().height())
+        width = max(WIDTH_LINES * self.fontMetrics().height(), self.minimumSizeHint().width())
+        self.setFixedSize(width, self.sizeHint().height())
         room = self.screen().availableGeometry()
         self.move(room.right() + 1 - self.width() - EDGE_GAP, room.top() + EDGE_GAP)
         self.update()
 
-    def closeEvent(self, event: QCloseEvent) -> None:
-        self._answers.dismissed.emit()
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         if _on_x11():  # With no compositor, the clear corners would be black
             shape = QPainterPath()
-            shape.addRoundedRect(QRectF(self.rect()), RADIUS - 1, RADIUS - 1)
+            shape.addRoundedRect(QRectF(self.rect()), RADIUS, RADIUS)
             self.setMask(QRegion(shape.toFillPolygon().toPolygon()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         paint_card(self, self._mark.mark.tone, RADIUS)
 
     def _open(self) -> None:
-        self._answers.opened.emit(self._session_id)
+        self.answers.opened.emit(self._session_id)
 
 
 def _on_x11() -> bool:

@@ -1,11 +1,9 @@
 """The full-screen alarm on one screen."""
 
-import time
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QObject, QRectF, Qt
 from PySide6.QtGui import (
-    QCloseEvent,
     QGuiApplication,
     QKeyEvent,
     QPainter,
@@ -13,34 +11,25 @@ from PySide6.QtGui import (
     QResizeEvent,
     QScreen,
 )
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton
 
 from agent_island.core.session import Session
 from agent_island.core.wire import Json
 from agent_island.ui.alarm.card import Answers, Card
+from agent_island.ui.alarm.overlay import Overlay
 from agent_island.ui.theme import ALARM_RADIUS, GRID, is_dark, shade
 from agent_island.ui.widgets import STRETCH, column, row
 
-DEAF_S = 0.5
 CARD_WIDTH_LINES = 42
 SHADOW_PX = 14 * GRID
 
-_PRESSES = {QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick}
 
-
-class Cover(QWidget):
+class Cover(Overlay):
     def __init__(self, screen: QScreen, answers: Answers, explain: Callable[[str], Json]) -> None:
         kind = Qt.WindowType.Tool if _on_macos() else Qt.WindowType.Window
-        super().__init__(
-            None, kind | Qt.WindowType.FramelessWindowHint | Qt.WindowType.WindowStaysOnTopHint
-        )
+        super().__init__(screen, answers, kind)
         self.setWindowTitle("Agent Island alarm")
-        self.setAttribute(Qt.WidgetAttribute.WA_TranslucentBackground)
-        self.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
-        self.setScreen(screen)
         self.setGeometry(screen.geometry())
-        self._answers = answers
-        self._seen_at: float | None = None
         self.card = Card(answers, explain)
         self.setLayout(column(STRETCH, row(STRETCH, self.card, STRETCH), STRETCH))
         self.card.installEventFilter(self)
@@ -48,17 +37,11 @@ class Cover(QWidget):
         # No button has the keyboard until Tab is pressed, so that a stray space presses none.
         self.setFocus()
 
-    @property
-    def listens(self) -> bool:
-        """A key or a click in the first moment was meant for what is underneath."""
-        return self._seen_at is not None and time.monotonic() - self._seen_at >= DEAF_S
-
     def appear(self) -> None:
         if _on_macos():
             self.show()  # A full-screen window would get a Space of its own
         else:
             self.showFullScreen()
-        self.windowHandle().installEventFilter(self)
 
     def show_sessions(self, sessions: Sequence[Session], now: float) -> None:
         self.card.show_sessions(sessions, now)
@@ -66,28 +49,23 @@ class Cover(QWidget):
         self.setAccessibleDescription(self.card.text.text())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if watched is self.card:
-            if event.type() in (QEvent.Type.Move, QEvent.Type.Resize):
-                self.update()  # Its shadow
-            return False
-        held = isinstance(event, QKeyEvent) and event.isAutoRepeat()
-        return event.type() in _PRESSES and (held or not self.listens)
+        if watched is not self.card:
+            return super().eventFilter(watched, event)
+        if event.type() in (QEvent.Type.Move, QEvent.Type.Resize):
+            self.update()  # Its shadow
+        return False
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self._answers.dismissed.emit()
+            self.answers.dismissed.emit()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             focused = self.focusWidget()
             (focused if isinstance(focused, QPushButton) else self.card.open).click()
-
-    def closeEvent(self, event: QCloseEvent) -> None:
-        self._answers.dismissed.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_card()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        self._seen_at = self._seen_at or time.monotonic()
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), shade(0.82 if is_dark() else 0.6))
             painter.setPen(Qt.PenStyle.NoPen)

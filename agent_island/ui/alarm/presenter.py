@@ -142,6 +142,9 @@ class AlarmPresenter(QObject):
             window.appear()
             self._desktop.cover_all_spaces(int(window.winId()))
         if self.form is Form.COVER and self.windows and list(self.windows) != before:
+            if menu := QApplication.activePopupWidget():
+                menu.close()  # It would keep the keyboard
+            self._nearest().raise_()  # On macOS this is what makes the app the active one
             self._nearest().activateWindow()
             QTimer.singleShot(FOCUS_WAIT_MS, self, self._insist_on_keyboard)
         self._ticker.start()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agent_island.core import wording
 from agent_island.core.manners import muted_as
 from agent_island.core.roster import listed
-from agent_island.core.session import Session, Tier, by_need
+from agent_island.core.session import Session, State, Tier, by_need
 from agent_island.core.settings import Settings
 from agent_island.core.snapshot import Snapshot
 from agent_island.ui import words
@@ -59,7 +59,7 @@ def sidebar_rows(snapshot: Snapshot, unfolded: Set[str], query: str) -> list[Hea
         below = []
         if own and (key in unfolded or not matches):
             rest = [] if matches else wanted
-            below = [r for kin in sorted(own, key=by_need) for r in family(kin, depth + 1, rest)]
+            below = [r for kin in sorted(own, key=_steady) for r in family(kin, depth + 1, rest)]
         if matches or below:
             yield Row(key, session, depth, len(own), bool(below), key in unseen, snapshot.settings)
             yield from below
@@ -70,7 +70,8 @@ def sidebar_rows(snapshot: Snapshot, unfolded: Set[str], query: str) -> list[Hea
         if session.tier is Tier.SUBAGENT and session.parent_id not in snapshot.sessions
     ]
     groups: dict[str, list[Row]] = {group: [] for group in GROUPS}
-    for session in (*listed(snapshot.sessions.values(), 0, all_tiers=False), *orphans):
+    roots = listed(snapshot.sessions.values(), 0, all_tiers=False)
+    for session in sorted([*roots, *orphans], key=_steady):
         groups[_group(session)].extend(family(session, 0, terms))
     rows: list[Heading | Row] = []
     for group, members in groups.items():
@@ -85,7 +86,7 @@ def subagent_rows(snapshot: Snapshot, session_id: str) -> list[Heading | Row]:
     children = children_by_parent(snapshot)
 
     def below(parent_id: str, depth: int) -> Iterator[Row]:
-        for session in sorted(children.get(parent_id, ()), key=by_need):
+        for session in sorted(children.get(parent_id, ()), key=_steady):
             yield Row(session.session_id, session, depth)
             yield from below(session.session_id, depth + 1)
 
@@ -94,14 +95,15 @@ def subagent_rows(snapshot: Snapshot, session_id: str) -> list[Heading | Row]:
 
 def subtitle(row: Row, now: float) -> str:
     session = row.session
+    news = words.blocker(session, now) or words.progress(session)
+    subagents = words.counted(row.subagents, "subagent") if row.subagents else None
     if session.tier is Tier.SUBAGENT:
         tokens = session.usage.context_tokens
-        lead = wording.state_text(session), f"{wording.count(tokens)} tokens" if tokens else None
-    else:
-        lead = words.place(session), None if session.progress else wording.CLIENTS[session.provider]
-    subagents = words.counted(row.subagents, "subagent") if row.subagents else None
-    news = words.blocker(session, now) or words.progress(session) or subagents
-    return words.dotted(*lead, "Stalled" if session.stalled and not row.depth else None, news)
+        size = f"{wording.count(tokens)} tokens" if tokens else None
+        return words.dotted(wording.state_text(session), news or words.dotted(size, subagents))
+    stalled = wording.state_text(session) if session.stalled else None
+    usual = words.dotted(wording.CLIENTS[session.provider], subagents)
+    return words.dotted(words.place(session), stalled, news or usual)
 
 
 def spoken(row: Row, now: float) -> str:
@@ -117,6 +119,13 @@ def spoken(row: Row, now: float) -> str:
         words.warnings(session),
     )
     return ", ".join(part for part in parts if part)
+
+
+def _steady(session: Session) -> tuple[bool, int, float]:
+    """By need, but so that a working row does not jump with every line that it writes."""
+    closed, need, recency = by_need(session)
+    started_at = session.turn_started_at if session.state is State.WORKING else None
+    return closed, need, -started_at if started_at else recency
 
 
 def _group(session: Session) -> str:

@@ -1,0 +1,42 @@
+"""What the banner and the full screen share: they stay on top, and at first they are deaf."""
+
+import time
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QScreen, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from agent_island.ui.alarm.card import Answers
+
+DEAF_S = 0.5
+
+_PRESSES = {QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick}
+
+
+class Overlay(QWidget):
+    def __init__(self, screen: QScreen, answers: Answers, kind: Qt.WindowType) -> None:
+        super().__init__(
+            None, kind | Qt.WindowType.FramelessWindowHint | Qt.WindowType.WindowStaysOnTopHint
+        )
+        self.answers = answers
+        self._seen_at: float | None = None
+        self.setAttribute(Qt.WidgetAttribute.WA_TranslucentBackground)
+        self.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
+        self.setScreen(screen)
+
+    @property
+    def listens(self) -> bool:
+        """A key or a click in the first moment was meant for what is underneath."""
+        return self._seen_at is not None and time.monotonic() - self._seen_at >= DEAF_S
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.windowHandle().installEventFilter(self)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.answers.dismissed.emit()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Expose and self._seen_at is None:
+            self._seen_at = time.monotonic()
+        held = isinstance(event, QKeyEvent) and event.isAutoRepeat()
+        return event.type() in _PRESSES and (held or not self.listens)
