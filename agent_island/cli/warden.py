@@ -11,9 +11,9 @@ from agent_island.cli.output import emit, say, table
 from agent_island.core import wording
 from agent_island.core.session import Provider, State
 from agent_island.core.wire import Json
+from agent_island.warden import SHORT_ID_CHARS
 
 DEFAULT_ROWS = 50
-SHORT_ID_CHARS = 8
 # Each client sets one of these for the commands that its agent runs.
 SESSION_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID")
 

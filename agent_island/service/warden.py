@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from agent_island.core.errors import IslandError
 from agent_island.core.outcome import Outcome
 from agent_island.core.session import Session
-from agent_island.core.wire import Json, iso
+from agent_island.core.wire import Json
 from agent_island.engine.engine import Changes, Engine
 from agent_island.engine.listeners import Listeners
 from agent_island.service.tasks import Tasks
@@ -179,14 +179,13 @@ class Warden:
             self._engine.supervise(self._supervised)
 
     def _announce(self, countdown: Countdown) -> None:
-        clock = self._engine.clock
         self._engine.publish(
             {
                 "event": "stop_requested",
                 "sender": countdown.sender.name,
                 "agents": [session.name for session in countdown.sessions],
                 "reason": countdown.reason,
-                "stopsAt": iso(clock.wall() + countdown.ends_at - clock.steady()),
+                "seconds": round(countdown.ends_at - self._engine.clock.steady()),
             }
         )
         self._countdowns.tell(countdown)

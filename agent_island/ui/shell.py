@@ -14,6 +14,7 @@ from agent_island.ui.intents import Intents
 from agent_island.ui.tasks import present, sentence, start
 from agent_island.ui.tray import Tray
 from agent_island.ui.window import AppWindow
+from agent_island.warden.fleet import Countdown
 
 TRAY_WAIT_MS = 2_000  # At login the panel may start after the app
 
@@ -33,6 +34,7 @@ class Shell(QObject):
         service.on_show = self.intents.sessions_wanted.emit
         self._on_snapshot(service.engine.snapshot)
         self._unsubscribe = service.engine.observe(self._on_snapshot)
+        self._end_countdowns = service.warden.on_countdown(self._on_countdown)
 
     def begin(self, *, show_sessions: bool) -> None:
         self.tray.show()
@@ -45,6 +47,7 @@ class Shell(QObject):
 
     def close(self) -> None:
         self._unsubscribe()
+        self._end_countdowns()
         self._service.on_show = None
         self.alarm.close()
         self.tray.close()
@@ -67,7 +70,7 @@ class Shell(QObject):
     def warden(self) -> QWidget:
         from agent_island.ui.warden.window import WardenWindow
 
-        return WardenWindow(self._service)
+        return WardenWindow(self.intents)
 
     @cached_property
     def checks(self) -> QWidget:
@@ -84,6 +87,11 @@ class Shell(QObject):
         )
         if not (self._service.has_tray or in_view):
             self.sessions.show()
+
+    def _on_countdown(self, countdown: Countdown) -> None:
+        from agent_island.ui.warden.countdown import CountdownWindow
+
+        CountdownWindow(self.intents, countdown).present(take_keyboard=False)
 
     def _on_snapshot(self, snapshot: Snapshot) -> None:
         self.alarm.show_snapshot(snapshot)

@@ -1,1 +1,3 @@
 """The rules for messages, nudges and stops between agents, and the record of them."""
+
+SHORT_ID_CHARS = 8

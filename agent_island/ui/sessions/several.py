@@ -11,6 +11,7 @@ from agent_island.core.session import Session
 from agent_island.ui import words
 from agent_island.ui.intents import Intents
 from agent_island.ui.theme import Tone, Type
+from agent_island.ui.warden.fleet import FleetButtons
 from agent_island.ui.widgets import STRETCH, Label, button, column, row
 
 MUTED = "alarm.muted_sessions"
@@ -25,11 +26,13 @@ class Several(QWidget):
         for label in (self.title, self._states):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._mute = button("Mute", self._toggle_mute)
-        buttons = row(STRETCH, self._mute, STRETCH)
+        self._fleet = FleetButtons(intents.service)
+        buttons = row(STRETCH, self._fleet, self._mute, STRETCH)
         self.setLayout(column(STRETCH, self.title, self._states, 3, buttons, STRETCH, margin=6))
 
     def show_sessions(self, sessions: Sequence[Session]) -> None:
         self._sessions = sessions
+        self._fleet.show_sessions(sessions)
         states = Counter(map(wording.state_text, sessions))
         self.title.setText(f"{len(sessions)} sessions")
         self._states.setText(words.dotted(*(f"{word}: {n}" for word, n in states.items())))

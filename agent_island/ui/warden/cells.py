@@ -1,0 +1,59 @@
+"""How agents and audit rows read in a table."""
+
+from agent_island.core import wording
+from agent_island.core.session import Session
+from agent_island.store.warden_tables import Entry
+from agent_island.ui import words
+from agent_island.ui.marks import mark_of
+from agent_island.ui.theme import Tone
+from agent_island.ui.warden.table import Cell
+from agent_island.warden.audit import FAILURES, Result
+from agent_island.warden.senders import PERSON
+
+NOTHING = "\u2013"
+_TONES: dict[str, Tone] = {
+    **dict.fromkeys((Result.DELIVERED, Result.NUDGED, Result.STOPPED), Tone.ACCENT),
+    **dict.fromkeys((Result.HELD, Result.DECLINED, Result.KEPT), Tone.WARNING),
+    **dict.fromkeys((Result.QUEUED, Result.REQUESTED), Tone.WORKING),
+    **dict.fromkeys(FAILURES, Tone.ERROR),
+}
+
+
+def name(session: Session) -> Cell:
+    return Cell(session.name, tip=words.dotted(session.name, session.title))
+
+
+def client(session: Session) -> Cell:
+    return Cell(wording.CLIENTS[session.provider], Tone.DIM)
+
+
+def state(session: Session) -> Cell:
+    return Cell(wording.state_text(session), mark=mark_of(session))
+
+
+def moment(at: float | None, now: float) -> Cell:
+    return Cell(wording.UNKNOWN if at is None else wording.moment(at, now), Tone.DIM)
+
+
+def party(who: str | None) -> Cell:
+    return Cell("You" if who == PERSON.name else who) if who else Cell(NOTHING, Tone.DIM)
+
+
+def action(entry: Entry) -> Cell:
+    return Cell(entry.action.replace("_", "-").capitalize())
+
+
+def status(entry: Entry) -> Cell:
+    return Cell(status_word(entry.status), _TONES.get(entry.status, Tone.DIM))
+
+
+def status_word(result: str) -> str:
+    return result.replace("_", " ").capitalize()
+
+
+def size(entry: Entry) -> Cell:
+    return Cell(NOTHING if entry.size is None else f"{entry.size:,} B", Tone.DIM)
+
+
+def reason(entry: Entry) -> Cell:
+    return Cell(entry.reason or "")

@@ -1,0 +1,87 @@
+"""The Host tab: the agents that messages reach."""
+
+from PySide6.QtWidgets import QAbstractItemView
+
+from agent_island.core.session import Session
+from agent_island.service.service import Service
+from agent_island.ui import words
+from agent_island.ui.tasks import Notice, start
+from agent_island.ui.theme import Tone, Type
+from agent_island.ui.warden import cells
+from agent_island.ui.warden.fleet import FleetButtons
+from agent_island.ui.warden.page import LAPSE_MS, Page, TableOrEmpty
+from agent_island.ui.warden.table import Cell, Row, Table
+from agent_island.ui.widgets import EmptyState, Label, button, column, row
+from agent_island.warden import SHORT_ID_CHARS
+from agent_island.warden.registry import Agent
+
+HEADERS = "Agent", "ID", "Client", "Last seen", "Presence", "State"
+NO_AGENTS = "No agent is registered", "Start Codex or Claude Code, and its session shows here."
+DEREGISTERING = (
+    "Messages will be held and nudges will fail, until the session restarts or you type in it."
+    " Its process and its data are not touched."
+)
+
+
+class HostTab(Page):
+    def __init__(self, service: Service) -> None:
+        super().__init__(service)
+        self.table = Table("Agents", HEADERS, optional=("ID", "Last seen", "Client", "Presence"))
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.table.choice_changed.connect(self._show_choice)
+        self._list = TableOrEmpty(self.table, EmptyState(*NO_AGENTS))
+        self.summary = Label(kind=Type.SMALL, tone=Tone.DIM)
+        self._fleet = FleetButtons(service)
+        self._deregister = button("Deregister…", self._confirm, "danger")
+        foot = row(2, self.summary, self._fleet, self._deregister)
+        foot.setStretchFactor(self.summary, 1)
+        self.setLayout(column(self._list, foot, gap=3, margin=(4, 3)))
+
+    def refresh(self) -> None:
+        now = self.service.engine.clock.wall()
+        agents = sorted(self.warden.registry.agents(), key=lambda agent: agent.session.name)
+        self._list.show_rows([_row(agent, now) for agent in agents])
+        held = len(self.warden.mailbox.held())
+        self.summary.setText(
+            words.dotted(
+                words.counted(len(agents), "agent") if agents else None,
+                f"{words.counted(held, 'message')} held" if held else None,
+            )
+        )
+        self._show_choice()
+        if any(agent.active for agent in agents):
+            self.refresh_soon(LAPSE_MS)
+
+    def _chosen(self) -> list[Session]:
+        return list(filter(None, map(self.warden.registry.sessions.get, self.table.chosen())))
+
+    def _show_choice(self) -> None:
+        self._fleet.show_sessions(chosen := self._chosen())
+        self._deregister.setEnabled(bool(chosen))
+
+    def _confirm(self) -> None:
+        chosen = self._chosen()
+
+        async def deregister() -> None:
+            for session in chosen:
+                await self.warden.deregister(session.session_id)
+
+        whom = chosen[0].name if len(chosen) == 1 else words.counted(len(chosen), "agent")
+        question = Notice(f"Deregister {whom}?", DEREGISTERING, parent=self)
+        question.offer("Deregister", lambda: start(deregister(), self))
+        question.present()
+
+
+def _row(agent: Agent, now: float) -> Row:
+    session = agent.session
+    return Row(
+        session.session_id,
+        [
+            cells.name(session),
+            Cell(session.session_id[:SHORT_ID_CHARS], Tone.DIM, tip=session.session_id),
+            cells.client(session),
+            cells.moment(agent.last_seen, now),
+            Cell("Active", Tone.ACCENT) if agent.active else Cell("Idle", Tone.DIM),
+            cells.state(session),
+        ],
+    )

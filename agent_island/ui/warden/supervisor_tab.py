@@ -1,0 +1,87 @@
+"""The Supervisor tab: who may be nudged, and what supervisors have decided."""
+
+from agent_island.service.service import Service
+from agent_island.store.warden_tables import Entry
+from agent_island.ui.tasks import sentence, start
+from agent_island.ui.theme import Tone
+from agent_island.ui.warden import cells
+from agent_island.ui.warden.host_tab import NO_AGENTS
+from agent_island.ui.warden.page import LAPSE_MS, Page, TableOrEmpty
+from agent_island.ui.warden.table import Cell, Row, Table
+from agent_island.ui.widgets import EmptyState, Label, caption, column, row
+from agent_island.warden.audit import DECISIONS, FAILURES
+from agent_island.warden.registry import Agent
+from agent_island.warden.supervisor import MAX_NUDGES
+
+ABOUT = (
+    f"A supervising agent may nudge the agents ticked here, {MAX_NUDGES} times in a row at most."
+)
+NO_DECISIONS = (
+    "No decisions yet",
+    "Run “agent-island setup --warden”, then give an agent the manual's supervisor prompt.",
+)
+
+
+class SupervisorTab(Page):
+    def __init__(self, service: Service) -> None:
+        super().__init__(service)
+        headers = "Agent", "Client", "State", "Nudges", "Auto-continue"
+        self.agents = Table("Agents to supervise", headers, optional=("Client", "State", "Nudges"))
+        self.agents.toggled.connect(self._on_toggled)
+        headers_below = "Time", "Target", "Outcome", "Reason"
+        self.decisions = Table("Recent decisions", headers_below, optional=("Time",))
+        self._above = TableOrEmpty(self.agents, EmptyState(*NO_AGENTS))
+        self._below = TableOrEmpty(self.decisions, EmptyState(*NO_DECISIONS))
+        about = row(Label(ABOUT, tone=Tone.DIM, wrap=True), margin=(2, 1))
+        heading = row(caption("Recent decisions"), margin=(2, 0))
+        parts = column(about, self._above, 3, heading, self._below, gap=1, margin=(4, 3))
+        for part in (self._above, self._below):
+            parts.setStretchFactor(part, 1)
+        self.setLayout(parts)
+        self._loaded: int | None = None
+
+    def refresh(self) -> None:
+        agents = sorted(self.warden.registry.agents(), key=lambda agent: agent.session.name)
+        self._above.show_rows([_agent_row(agent) for agent in agents])
+        if any(agent.nudges for agent in agents):
+            self.refresh_soon(LAPSE_MS)
+        if self._loaded != self.warden.audit.added:
+            self._loaded = self.warden.audit.added
+            start(self._load(), on_error=self._show_error)
+
+    async def _load(self) -> None:
+        entries = await self.warden.audit.entries(actions=DECISIONS)
+        now = self.service.engine.clock.wall()
+        self._below.empty.set_text(*NO_DECISIONS)
+        self._below.show_rows([_decision_row(entry, now) for entry in entries])
+
+    def _show_error(self, message: str) -> None:
+        self._loaded = None
+        self._below.empty.set_text("The decisions cannot be read", sentence(message))
+        self._below.show_rows([])
+
+    def _on_toggled(self, session_id: str, on: bool) -> None:
+        start(self.warden.set_auto_continue(session_id, on), self)
+
+
+def _agent_row(agent: Agent) -> Row:
+    session, counted = agent.session, agent.auto_continue or agent.nudges
+    tone = Tone.WARNING if agent.nudges >= MAX_NUDGES else Tone.TEXT
+    shown = [
+        cells.name(session),
+        cells.client(session),
+        cells.state(session),
+        Cell(f"{agent.nudges} of {MAX_NUDGES}", tone) if counted else Cell(cells.NOTHING, Tone.DIM),
+        Cell(checked=agent.auto_continue, tip=f"Let a supervisor nudge {session.name}"),
+    ]
+    return Row(session.session_id, shown)
+
+
+def _decision_row(entry: Entry, now: float) -> Row:
+    shown = [
+        cells.moment(entry.at, now),
+        cells.party(entry.recipient),
+        cells.status(entry),
+        cells.reason(entry),
+    ]
+    return Row(str(entry.number), shown, entry.status in FAILURES)

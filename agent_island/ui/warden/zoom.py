@@ -1,0 +1,52 @@
+"""Ctrl+scroll changes the size of a window's text."""
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QFontInfo, QWheelEvent
+from PySide6.QtWidgets import QWidget
+
+STEP_PERCENT = 10
+MIN_PERCENT, MAX_PERCENT = 70, 200
+NOTCH = 120  # Qt's angle for one notch of a wheel; a touchpad sends parts of it
+_OWN_SIZE = "unzoomedPixelSize"
+
+
+class Zoom(QObject):
+    """Install it on the window's handle, which gets the wheel before any list can scroll."""
+
+    changed = Signal()
+
+    def __init__(self, window: QWidget, percent: int) -> None:
+        super().__init__(window)
+        self._window, self._angle = window, 0
+        self.percent = min(max(percent, MIN_PERCENT), MAX_PERCENT)
+
+    def step(self, steps: int) -> None:
+        self.percent = min(max(self.percent + steps * STEP_PERCENT, MIN_PERCENT), MAX_PERCENT)
+        self.apply()
+
+    def reset(self) -> None:
+        self.percent = 100
+        self.apply()
+
+    def apply(self) -> None:
+        """Under a style sheet no widget inherits its font, so each is given its own."""
+        widgets = [w for w in self._window.findChildren(QWidget) if w.window() is self._window]
+        sizes = [w.property(_OWN_SIZE) or QFontInfo(w.font()).pixelSize() for w in widgets]
+        for widget, size in zip(widgets, sizes, strict=True):
+            if self.percent != 100 or widget.property(_OWN_SIZE):
+                widget.setProperty(_OWN_SIZE, size)
+                font = widget.font()
+                font.setPixelSize(round(size * self.percent / 100))
+                widget.setFont(font)
+        self.changed.emit()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QWheelEvent):
+            return False
+        if not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            return False
+        self._angle += event.angleDelta().y()
+        if steps := int(self._angle / NOTCH):
+            self._angle -= steps * NOTCH
+            self.step(steps)
+        return True

@@ -1,0 +1,25 @@
+import inspect
+
+import pytest
+
+from agent_island.store.places import Places
+from tests.support.warden import running_world
+
+
+@pytest.fixture
+def world():
+    """Stands for the running `World`, which needs the test's own loop."""
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pyfunc_call(pyfuncitem):
+    test = pyfuncitem.obj
+    if "world" in inspect.signature(test).parameters:
+
+        async def run(**fixtures):
+            async with running_world(Places.from_environment()) as running:
+                await test(**fixtures | {"world": running})
+
+        run.__signature__ = inspect.signature(test)
+        pyfuncitem.obj = run
+    return (yield)
