@@ -1,7 +1,8 @@
 """The running Claude Code processes of a home, from their status files."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from agent_island.agents import processes
 from agent_island.core.session import Tier
@@ -14,8 +15,7 @@ CHECK_PROCESSES_S = 1.0
 MAX_STATUS_BYTES = 2**20
 
 
-@dataclass(frozen=True, slots=True)
-class Running:
+class Running(NamedTuple):
     file: StatusFile
     live: bool | None
 
@@ -73,7 +73,7 @@ class Statuses:
             self._checked_at is None or (old and old == replace(status, replayed=True))
         ):
             status = replace(status, replayed=True)
-        return replace(file, status=status)
+        return file._replace(status=status)
 
 
 def _with_process(file: StatusFile, before: Running | None) -> Running:
@@ -85,7 +85,7 @@ def _with_process(file: StatusFile, before: Running | None) -> Running:
         same = before and before.live and before.file.process.opened_at == process.opened_at
         known = before.file.process.started_at if before and same else None
         started_at = known or processes.start_time(process.pid)
-        file = replace(file, process=replace(process, started_at=started_at))
+        file = file._replace(process=replace(process, started_at=started_at))
     return Running(file, live)
 
 

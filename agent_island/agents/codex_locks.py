@@ -2,7 +2,7 @@
 
 import os
 import sys
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from agent_island.agents import processes
 from agent_island.core.session import Process
@@ -12,8 +12,7 @@ ASK_LSOF_S = 30.0
 LSOF_LIMIT_S = 3.0
 
 
-@dataclass(frozen=True, slots=True)
-class Lock:
+class Lock(NamedTuple):
     holder: Process | None
     unheld_since: float | None = None  # None with no holder means that we cannot tell
 

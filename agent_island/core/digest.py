@@ -1,6 +1,6 @@
 """All that is kept of one transcript, and how each record adds to it."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from agent_island.core import events as ev
 from agent_island.core.session import Origin
@@ -11,8 +11,7 @@ MAX_SPAWNS = 2_000
 RATE_WINDOW_S = 3_600.0
 
 
-@dataclass(frozen=True, slots=True)
-class Digest:
+class Digest(NamedTuple):
     header: ev.Header
     turn: Turn = Turn()
     clock: float | None = None  # The time of the latest dated record
@@ -33,26 +32,26 @@ def fold(digest: Digest, reading: ev.Reading, undated_at: float | None = None) -
     turn = digest.turn
     for event in reading.events:
         if isinstance(event, ev.TurnStarted) and event.copied != digest.in_copy:
-            digest = replace(digest, in_copy=event.copied)
+            digest = digest._replace(in_copy=event.copied)
         if not digest.in_copy:
             digest = _remember(digest, event, at)
             turn = step(turn, _with_reset_time(event, digest), at, reading.label)
     clock = reading.at or digest.clock
-    return replace(digest, turn=turn, clock=clock, branch=reading.branch or digest.branch)
+    return digest._replace(turn=turn, clock=clock, branch=reading.branch or digest.branch)
 
 
 def _remember(digest: Digest, event: ev.Event, at: float) -> Digest:
     match event:
         case ev.TurnStarted(origin=Origin.PERSON):
-            return replace(digest, typed_at=at)
+            return digest._replace(typed_at=at)
         case ev.Prompted() if digest.first_prompt is None:
-            return replace(digest, first_prompt=event.text)
+            return digest._replace(first_prompt=event.text)
         case ev.Titled() if event.by_person or not (digest.title and digest.title.by_person):
-            return replace(digest, title=event)
+            return digest._replace(title=event)
         case ev.Measured():
-            return replace(digest, context=event)
+            return digest._replace(context=event)
         case ev.RateLimit() if event not in digest.limits:
-            return replace(digest, limits=_with_limit(digest.limits, event))
+            return digest._replace(limits=_with_limit(digest.limits, event))
         case ev.Spawned() if all(event.spawn_id != known for known, _ in digest.spawns):
             return _with_spawn(digest, event.spawn_id, at)
     return digest
@@ -67,8 +66,8 @@ def _with_limit(limits: tuple[ev.RateLimit, ...], new: ev.RateLimit) -> tuple[ev
 def _with_spawn(digest: Digest, spawn_id: str, at: float) -> Digest:
     spawns = (*digest.spawns, (spawn_id, at))
     if len(spawns) <= MAX_SPAWNS:
-        return replace(digest, spawns=spawns)
-    return replace(digest, spawns=spawns[1:], spawns_unknown_before=spawns[0][1])
+        return digest._replace(spawns=spawns)
+    return digest._replace(spawns=spawns[1:], spawns_unknown_before=spawns[0][1])
 
 
 def _with_reset_time(event: ev.Event, digest: Digest) -> ev.Event:
@@ -76,4 +75,4 @@ def _with_reset_time(event: ev.Event, digest: Digest) -> ev.Event:
     if not (isinstance(event, ev.TurnFailed) and event.hit_limit and event.resets_at is None):
         return event
     spent = [limit.resets_at for limit in digest.limits if limit.used_percent >= 100]
-    return replace(event, resets_at=max(filter(None, spent), default=None))
+    return event._replace(resets_at=max(filter(None, spent), default=None))

@@ -1,12 +1,15 @@
-"""What a transcript can say, in words common to every client."""
+"""What a transcript can say, in words common to every client.
 
-from dataclasses import dataclass
+These and the other values on the path of `ls` are named tuples, which are several times quicker to
+define and to copy than dataclasses. Two kinds of event can be equal as tuples: match on the class.
+"""
+
+from typing import NamedTuple
 
 from agent_island.core.session import Ask, Origin, Tier
 
 
-@dataclass(frozen=True, slots=True)
-class Header:
+class Header(NamedTuple):
     """What the start of a transcript fixes for good."""
 
     session_id: str
@@ -25,30 +28,26 @@ class Header:
     first_own_ordinal: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class TurnStarted:
+class TurnStarted(NamedTuple):
     origin: Origin
     marked: bool = False  # The client will also write this turn's end
     copied: bool = False  # The turn is another session's, down to the next start
 
 
-@dataclass(frozen=True, slots=True)
-class Prompted:
+class Prompted(NamedTuple):
     """A prompt. It starts a turn, unless it steers a marked one."""
 
     text: str | None
     origin: Origin | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Output:
+class Output(NamedTuple):
     """The model is at work, so whatever looked like the end was not."""
 
     text: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Replied:
+class Replied(NamedTuple):
     """A reply that ends the turn if nothing follows within the grace."""
 
     text: str | None
@@ -58,8 +57,7 @@ class Replied:
     copied: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Called:
+class Called(NamedTuple):
     """A tool call. One that asks blocks the turn until it returns."""
 
     call_id: str
@@ -67,13 +65,11 @@ class Called:
     ask: Ask | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Returned:
+class Returned(NamedTuple):
     call_id: str
 
 
-@dataclass(frozen=True, slots=True)
-class Proposed:
+class Proposed(NamedTuple):
     """A question that lets the turn go on, or a plan that waits once the turn has ended."""
 
     ask: Ask
@@ -81,8 +77,7 @@ class Proposed:
     text: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class TurnEnded:
+class TurnEnded(NamedTuple):
     """With no key, it only confirms the end of a turn that is still open."""
 
     key: str | None = None
@@ -90,45 +85,38 @@ class TurnEnded:
     pending_tasks: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class TurnFailed:
+class TurnFailed(NamedTuple):
     key: str | None
     text: str | None
     resets_at: float | None = None
     hit_limit: bool = False
 
 
-@dataclass(frozen=True, slots=True)
 class Interrupted:
-    pass
+    """The person stopped the turn."""
 
 
-@dataclass(frozen=True, slots=True)
 class Chore:
     """The client did something of its own, which may be all that a turn consists of."""
 
 
-@dataclass(frozen=True, slots=True)
 class Dequeued:
     """The client took a queued prompt, so another turn is about to start."""
 
 
-@dataclass(frozen=True, slots=True)
-class TaskLaunched:
+class TaskLaunched(NamedTuple):
     """Background work that will wake the session when it is done."""
 
     task_id: str
     teammate: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class TaskSettled:
+class TaskSettled(NamedTuple):
     task_id: str
     cancelled: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Measured:
+class Measured(NamedTuple):
     """The size of the context, or None where the last size no longer holds."""
 
     tokens: int | None
@@ -136,21 +124,18 @@ class Measured:
     compacted: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class RateLimit:
+class RateLimit(NamedTuple):
     limit_id: str
     window_minutes: int | None
     used_percent: float
     resets_at: float | None
 
 
-@dataclass(frozen=True, slots=True)
-class Spawned:
+class Spawned(NamedTuple):
     spawn_id: str
 
 
-@dataclass(frozen=True, slots=True)
-class Titled:
+class Titled(NamedTuple):
     text: str
     by_person: bool
 
@@ -177,8 +162,7 @@ Event = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     """The events of one record."""
 
     label: str  # The record's type in the client's own words, kept as evidence

@@ -1,7 +1,7 @@
 """Outside text made safe to show: no control characters, and no secrets."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 
 MAX_SOURCE_CHARS = 15_360
 MAX_PREVIEW_CHARS = 240
@@ -17,24 +17,24 @@ _SECRET_NAME = (
 )
 _VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s"']+)"""
 # Each pattern is a part to keep, then the secret. None may backtrack further than a fixed length.
-_SECRETS = (
-    r"()-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----(?s:.*?)(?:-----END [^-]*-----|\Z)",
-    r"(?i)(\b(?:bearer\s+(?=[\w.~+/=-]{8})|authorization[\"']?\s*:\s*[\"']?\w{1,12} ))[\w.~+/=-]+",
-    r"(://[^\s:/@]{0,256}:)[^\s/]{1,1024}(?=@)",
-    rf"(?i)({_SECRET_NAME}(?:[_-][a-z0-9_]{{1,40}})?(?:\s?=\s?|[\"']\s?:\s?))(?!=){_VALUE}",
-    r"(?i)((?:pass(?:word|wd)|[_-](?:key|secret|token)):\s?|--(?:password|token|api-key) )"
-    + _VALUE,
-    r"()(?<![\w-])eyJ[\w-]{4,}+\.[\w-]{4,}+(?:\.[\w-]*)?",
-    r"()(?<![A-Za-z0-9])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-"
-    r"|AIza|ya29\.|whsec_|dop_v1_|shpat_|pypi-Ag)[\w-]{8,}",
-    r"()(?<![A-Za-z0-9])(?:(?:AKIA|ASIA)[A-Z0-9]{12,}|(?:npm|hf|gsk)_[A-Za-z0-9]{20,}|xai-\w{20,})",
-    r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]+",
-)
-
-
-@cache
-def _secret_patterns() -> tuple[re.Pattern[str], ...]:
-    return tuple(re.compile(pattern) for pattern in _SECRETS)
+# Its key has words, one of which is in all that it matches: most texts then need no pattern at all.
+_SECRETS = {
+    "-----begin": r"()-----BEGIN [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----(?s:.*?)"
+    r"(?:-----END [^-]*-----|\Z)",
+    "bearer authorization": r"(?i)(\b(?:bearer\s+(?=[\w.~+/=-]{8})"
+    r"|authorization[\"']?\s*:\s*[\"']?\w{1,12} ))[\w.~+/=-]+",
+    "@": r"(://[^\s:/@]{0,256}:)[^\s/]{1,1024}(?=@)",
+    "pass secret token credential auth key pwd _pat .pat -pat": rf"(?i)({_SECRET_NAME}"
+    rf"(?:[_-][a-z0-9_]{{1,40}})?(?:\s?=\s?|[\"']\s?:\s?))(?!=){_VALUE}",
+    "passw key secret token": r"(?i)((?:pass(?:word|wd)|[_-](?:key|secret|token)):\s?"
+    rf"|--(?:password|token|api-key) ){_VALUE}",
+    "eyj": r"()(?<![\w-])eyJ[\w-]{4,}+\.[\w-]{4,}+(?:\.[\w-]*)?",
+    "- _ aiza ya29": r"()(?<![A-Za-z0-9])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-"
+    r"|xox[a-z]-|xapp-|AIza|ya29\.|whsec_|dop_v1_|shpat_|pypi-Ag)[\w-]{8,}",
+    "akia asia npm_ hf_ gsk_ xai-": r"()(?<![A-Za-z0-9])(?:(?:AKIA|ASIA)[A-Z0-9]{12,}"
+    r"|(?:npm|hf|gsk)_[A-Za-z0-9]{20,}|xai-\w{20,})",
+    "hooks": r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]+",
+}
 
 
 def printable(text: str) -> str:
@@ -47,8 +47,10 @@ def one_line(text: str) -> str:
 
 
 def mask(text: str) -> str:
-    for pattern in _secret_patterns():
-        text = pattern.sub(rf"\1{MASK}", text)
+    lowered = text.casefold()
+    for words, pattern in _SECRETS.items():
+        if any(word in lowered for word in words.split()):
+            text = re.sub(pattern, rf"\1{MASK}", text)
     return text
 
 

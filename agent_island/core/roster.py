@@ -229,7 +229,7 @@ class Roster:
             working = [self._sightings.get(kin.session_id) for kin in family]
             calls = [call for kin in working if kin for call in kin.digest.turn.calls[:1]]
             text = preview(calls[0].text) if len(calls) == 1 else None
-            return replace(own, wait=replace(own.wait, text=text))
+            return own._replace(wait=replace(own.wait, text=text))
         asking = [kin for kin in family if kin.wait and kin.wait.reason is Reason.NEEDS_INPUT]
         if not asking:
             return own

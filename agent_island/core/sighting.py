@@ -1,14 +1,13 @@
 """What a client's home tells of one session."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from agent_island.core.digest import Digest
 from agent_island.core.session import Autocompact, Process, Provider
 from agent_island.core.verdict import History, Status
 
 
-@dataclass(frozen=True, slots=True)
-class Compaction:
+class Compaction(NamedTuple):
     """What the client's settings say about compacting."""
 
     setting: Autocompact = Autocompact.UNKNOWN
@@ -16,8 +15,7 @@ class Compaction:
     default_window: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Surroundings:
+class Surroundings(NamedTuple):
     """All that is known of a session from outside its transcript."""
 
     live: bool | None = None
@@ -30,8 +28,7 @@ class Surroundings:
     compaction: Compaction = Compaction()
 
 
-@dataclass(frozen=True, slots=True)
-class Sighting:
+class Sighting(NamedTuple):
     provider: Provider
     home: str
     path: str | None

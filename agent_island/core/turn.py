@@ -6,8 +6,8 @@
 - A client that marks its turns is believed: output between its markers starts nothing.
 """
 
-from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 from agent_island.core import events as ev
 from agent_island.core.session import Ask, Origin
@@ -25,8 +25,7 @@ class Phase(Enum):
     FAILED = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Ending:
+class Ending(NamedTuple):
     key: str
     at: float
     grace_s: float = 0.0
@@ -35,16 +34,14 @@ class Ending:
     copied: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(NamedTuple):
     key: str
     at: float
     text: str | None
     ask: Ask | None
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
+class Turn(NamedTuple):
     phase: Phase = Phase.IDLE
     origin: Origin = Origin.OTHER
     marked: bool = False
@@ -68,7 +65,7 @@ def step(turn: Turn, event: ev.Event, at: float, label: str) -> Turn:
     changed = _apply(turn, event, at)
     if changed is None:
         return _note(turn, event, label)
-    return replace(changed, active_at=at, evidence=label)
+    return changed._replace(active_at=at, evidence=label)
 
 
 def _apply(turn: Turn, event: ev.Event, at: float) -> Turn | None:
@@ -80,7 +77,7 @@ def _apply(turn: Turn, event: ev.Event, at: float) -> Turn | None:
             if not (turn.phase is Phase.OPEN and turn.marked):
                 turn = turn if turn.started_at == at else _begin(turn, at)
             origin = event.origin or turn.origin
-            return replace(turn, origin=origin, model_asked=True, proposal=None)
+            return turn._replace(origin=origin, model_asked=True, proposal=None)
         case ev.Output() | ev.Replied() | ev.Called():
             if turn.phase is not Phase.OPEN:
                 if turn.marked:
@@ -89,14 +86,14 @@ def _apply(turn: Turn, event: ev.Event, at: float) -> Turn | None:
             return _produce(turn, event, at)
         case ev.Returned() if turn.phase is Phase.OPEN:
             calls = tuple(call for call in turn.calls if call.key != event.call_id)
-            return replace(turn, calls=calls, ending=None)
+            return turn._replace(calls=calls, ending=None)
         case ev.Proposed() if turn.phase is Phase.OPEN:
-            return replace(turn, proposal=Request(_key(event.key, at), at, event.text, event.ask))
+            return turn._replace(proposal=Request(_key(event.key, at), at, event.text, event.ask))
         case ev.TurnEnded() if event.key or turn.phase is Phase.OPEN or turn.held_by:
             return _end(turn, event, at)
         case ev.TurnFailed():
             ending = Ending(_key(event.key, at), at, resets_at=event.resets_at)
-            return replace(_stop(turn), phase=Phase.FAILED, ending=ending, text=event.text)
+            return _stop(turn)._replace(phase=Phase.FAILED, ending=ending, text=event.text)
         case ev.Interrupted():
             return _stop(turn)
     return None
@@ -105,12 +102,14 @@ def _apply(turn: Turn, event: ev.Event, at: float) -> Turn | None:
 def _note(turn: Turn, event: ev.Event, label: str) -> Turn:
     match event:
         case ev.Chore():
-            return replace(turn, did_chore=True)
+            return turn._replace(did_chore=True)
         case ev.Dequeued() if turn.phase is Phase.OPEN:
-            return replace(turn, prompt_queued=True)
+            return turn._replace(prompt_queued=True)
         case ev.TaskLaunched() if len(turn.tasks) < MAX_TASKS:
             tasks = turn.tasks | {event.task_id}
-            return replace(turn, tasks=tasks, has_team=turn.has_team or event.teammate)
+            return turn._replace(tasks=tasks, has_team=turn.has_team or event.teammate)
+        case ev.TurnEnded(pending_tasks=0):
+            return turn._replace(tasks=frozenset(), has_team=False)
         case ev.TaskSettled():
             return _settle(turn, event, label)
     return turn
@@ -127,23 +126,23 @@ def _begin(turn: Turn, at: float, origin: Origin = Origin.OTHER, marked: bool = 
 
 
 def _stop(turn: Turn) -> Turn:
-    return replace(turn, phase=Phase.IDLE, ending=None, calls=(), proposal=None, held_by=0)
+    return turn._replace(phase=Phase.IDLE, ending=None, calls=(), proposal=None, held_by=0)
 
 
 def _produce(turn: Turn, event: ev.Output | ev.Replied | ev.Called, at: float) -> Turn:
     if isinstance(event, ev.Called):
         calls = (*turn.calls, Request(event.call_id, at, event.text, event.ask))[-MAX_OPEN_CALLS:]
-        return replace(turn, calls=calls, ending=None, held_by=0, model_asked=True)
+        return turn._replace(calls=calls, ending=None, held_by=0, model_asked=True)
     text = event.text or turn.text
     if isinstance(event, ev.Output) or turn.marked:
-        return replace(turn, text=text, ending=None, held_by=0, model_asked=True)
+        return turn._replace(text=text, ending=None, held_by=0, model_asked=True)
     # A team's lead writes no end marker, and can stay busy for as long as a teammate lives.
     certain = event.final and turn.has_team
     grace_s = 0.0 if certain else event.grace_s
     ending = Ending(_key(event.key, at), at, grace_s, certain, copied=event.copied)
     calls = () if event.final else turn.calls
-    return replace(
-        turn, text=text, ending=ending, calls=calls, held_by=len(turn.tasks), model_asked=True
+    return turn._replace(
+        text=text, ending=ending, calls=calls, held_by=len(turn.tasks), model_asked=True
     )
 
 
@@ -152,8 +151,7 @@ def _end(turn: Turn, event: ev.TurnEnded, at: float) -> Turn:
     key = reply.key if reply else _key(event.key, at)
     grace_s = QUEUED_PROMPT_GRACE_S if turn.prompt_queued else 0.0
     only_chore = turn.did_chore and not turn.model_asked and not event.text
-    return replace(
-        turn,
+    return turn._replace(
         phase=Phase.ENDED,
         origin=Origin.LOCAL if only_chore else turn.origin,
         text=event.text or turn.text,
@@ -169,10 +167,10 @@ def _end(turn: Turn, event: ev.TurnEnded, at: float) -> Turn:
 
 def _settle(turn: Turn, event: ev.TaskSettled, label: str) -> Turn:
     was_holding = event.task_id in turn.tasks or turn.held_by > len(turn.tasks)
-    turn = replace(turn, tasks=turn.tasks - {event.task_id})
+    turn = turn._replace(tasks=turn.tasks - {event.task_id})
     if not (event.cancelled and was_holding and turn.held_by):
         return turn
     if turn.held_by > 1:
-        return replace(turn, held_by=turn.held_by - 1)
+        return turn._replace(held_by=turn.held_by - 1)
     # The person stopped the last task, and the session will not wake for that.
-    return replace(_stop(turn), evidence=label)
+    return _stop(turn)._replace(evidence=label)

@@ -9,6 +9,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from agent_island.core.previews import preview
 from agent_island.core.session import Ask, Origin, Reason, State, Wait
@@ -38,8 +39,7 @@ class Status:
     lapses: bool = False  # Nothing will withdraw it, so later activity in the transcript does
 
 
-@dataclass(frozen=True, slots=True)
-class History:
+class History(NamedTuple):
     """Which waits were there before we looked."""
 
     before: float = float("-inf")
@@ -49,8 +49,7 @@ class History:
         return self.everything or at < self.before
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(NamedTuple):
     state: State
     evidence: str
     wait: Wait | None = None

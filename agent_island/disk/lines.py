@@ -1,6 +1,6 @@
 """Complete lines from any place in a file, in either direction, in bounded memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, NamedTuple
 
 from agent_island.formats.records import MAX_RECORD_BYTES
@@ -46,13 +46,14 @@ def backward(
 
 
 def sifted(
-    file: IO[bytes], stop: int, start: int, marks: Sequence[bytes]
+    file: IO[bytes], stop: int, start: int, marks_now: Callable[[], Sequence[bytes]]
 ) -> Iterator[tuple[Line, bool]]:
     """Between two starts of lines, newest first: each line that holds a mark, and whether it does.
 
-    The first line of each block comes too, as a sample. The rest are never split off.
+    The first line of each block comes too, as a sample. The rest are never split off. The marks are
+    asked for anew for each block, and it ends when there are none.
     """
-    while stop > start:
+    while stop > start and (marks := marks_now()):
         base = max(stop - BLOCK_BYTES, start)
         block = _read(file, base, stop)
         first = block.find(b"\n") + 1 if base > start else 0

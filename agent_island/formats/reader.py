@@ -12,11 +12,11 @@ from agent_island.formats.fields import Record
 class Reader(Protocol):
     # A line that starts with one of these is of no use, and is not worth parsing.
     SKIPPED_PREFIXES: tuple[bytes, ...]
-    # A line that starts a subagent holds one of these.
+    # Lines that matter long after their turn hold one of these, so they are found unparsed.
     SPAWN_MARKS: tuple[bytes, ...]
-
-    def lasting_marks(self, header: Header) -> tuple[bytes, ...]:
-        """A line that matters long after its turn holds one of these."""
+    TITLE_MARKS: tuple[bytes, ...]
+    TASK_MARKS: tuple[bytes, ...]
+    PROMPT_MARKS: tuple[bytes, ...]
 
     def header(self, record: Record, session_id: str) -> Header | None:
         """The header, if this record of a file that is named for `session_id` gives one."""

@@ -4,13 +4,12 @@ The tail is read backwards. Every line counts until the last turn and the last u
 Further back, only marked lines are parsed: titles, background tasks and the last hour's subagents.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
 from typing import IO
 
 from agent_island.core import events as ev
 from agent_island.core.digest import RATE_WINDOW_S, Digest, fold
-from agent_island.core.session import Origin
+from agent_island.core.session import Origin, Tier
 from agent_island.core.turn import Phase, Turn
 from agent_island.disk.lines import Line, backward, forward, sifted
 from agent_island.watch.decoder import Decoder
@@ -26,11 +25,11 @@ LAST_HOUR_BYTES = 32 * MIB
 LASTING_BYTES = 2 * MIB
 
 
-@dataclass(slots=True)
 class _Stretch:
-    start: int  # How far back it reaches
-    readings: list[ev.Reading] = field(default_factory=list)  # The newest first
-    oldest_at: float | None = None
+    def __init__(self, start: int, oldest_at: float | None = None) -> None:
+        self.start = start  # How far back it reaches
+        self.oldest_at = oldest_at
+        self.readings: list[ev.Reading] = []  # The newest first
 
     def add(self, reading: ev.Reading) -> None:
         self.readings.append(reading)
@@ -51,10 +50,10 @@ def read_cold(file: IO[bytes], size: int, decoder: Decoder, now: float) -> tuple
     )
     turn = _last_turn(lines, newest.end, decoder, digest)
     if turn.start > head_end:
-        earlier = _earlier(file, floor, turn, decoder, digest.header, now)
+        earlier = _earlier(file, floor, turn, decoder, digest, now)
         digest = _bridge(_folded(digest, earlier), marked=digest.turn.marked)
         if earlier.start > head_end and not _is_before_last_hour(earlier, now):
-            digest = replace(digest, spawns_unknown_before=earlier.oldest_at or now)
+            digest = digest._replace(spawns_unknown_before=earlier.oldest_at or now)
     return _folded(digest, turn), newest.end
 
 
@@ -92,24 +91,38 @@ def _last_turn(lines: Iterator[Line], end: int, decoder: Decoder, head: Digest) 
 
 
 def _earlier(
-    file: IO[bytes], floor: int, turn: _Stretch, decoder: Decoder, header: ev.Header, now: float
+    file: IO[bytes], floor: int, turn: _Stretch, decoder: Decoder, head: Digest, now: float
 ) -> _Stretch:
-    stretch = _Stretch(turn.start, oldest_at=turn.oldest_at)
-    lasting, spawns = decoder.reader.lasting_marks(header), decoder.reader.SPAWN_MARKS
+    stretch, reader = _Stretch(turn.start, turn.oldest_at), decoder.reader
+    sought = {reader.TITLE_MARKS, reader.TASK_MARKS}
+    if head.header.tier is Tier.AUTOMATION:
+        sought.add(reader.PROMPT_MARKS)
 
-    def read(marks: tuple[bytes, ...], is_done: Callable[[], bool]) -> None:
-        for line, marked in () if is_done() else sifted(file, stretch.start, floor, marks):
-            stretch.start = line.start
-            record = decoder.record(line)
-            if record is not None and (reading := decoder.reading(record, header)):
-                stretch.add(reading if marked else replace(reading, events=()))
-            if is_done():
-                return
+    def note(reading: ev.Reading) -> None:
+        """Nothing before one of these matters any more, for its topic."""
+        for event in reading.events:
+            match event:
+                case ev.Titled(by_person=True):
+                    sought.discard(reader.TITLE_MARKS)
+                case ev.TurnEnded(pending_tasks=0):
+                    sought.discard(reader.TASK_MARKS)
+                case ev.TurnStarted(origin=Origin.PERSON):
+                    sought.discard(reader.PROMPT_MARKS)
 
-    if lasting:
-        read(lasting + spawns, lambda: turn.start - stretch.start > LASTING_BYTES)
-    spent = turn.start - LAST_HOUR_BYTES
-    read(spawns, lambda: stretch.start < spent or _is_before_last_hour(stretch, now))
+    def marks() -> list[bytes]:
+        distance = turn.start - stretch.start
+        found = [mark for topic in sought for mark in topic if distance < LASTING_BYTES]
+        counting = distance < LAST_HOUR_BYTES and not _is_before_last_hour(stretch, now)
+        return [*found, *reader.SPAWN_MARKS] if counting else found
+
+    for newer in turn.readings:
+        note(newer)
+    for line, marked in sifted(file, turn.start, floor, marks):
+        stretch.start = line.start
+        record = decoder.record(line) if marked or not _is_before_last_hour(stretch, now) else None
+        if record is not None and (reading := decoder.reading(record, head.header)):
+            stretch.add(reading if marked else reading._replace(events=()))
+            note(stretch.readings[-1])
     return stretch
 
 
@@ -128,4 +141,4 @@ def _bridge(digest: Digest, *, marked: bool) -> Digest:
     old = digest.turn
     phase = Phase.OPEN if marked else Phase.IDLE
     turn = Turn(phase, marked=marked, model_asked=True, tasks=old.tasks, has_team=old.has_team)
-    return replace(digest, turn=turn, context=ev.Measured(None), limits=(), in_copy=False)
+    return digest._replace(turn=turn, context=ev.Measured(None), limits=(), in_copy=False)

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 
 from agent_island.core.digest import Digest, fold
 from agent_island.core.events import Header, Reading
@@ -31,7 +30,7 @@ class Decoder:
         if digest.header.guessed and (header := self.reader.header(record, self._named_id)):
             # A later header with another id is a copy of the parent's.
             own = line.start == 0 or header.session_id == self._named_id
-            digest = replace(digest, header=header) if own else digest
+            digest = digest._replace(header=header) if own else digest
         reading = self.reading(record, digest.header)
         return fold(digest, reading, undated_at) if reading else digest
 

@@ -1,7 +1,6 @@
 """Following one transcript. Size against offset is the truth, and no file stays open."""
 
 import errno
-from dataclasses import replace
 from typing import IO
 
 from agent_island.core.digest import Digest
@@ -52,7 +51,7 @@ class Follower:
         self._changed_at = now if self.stamp else found[1] / 1e9
         self.stamp, self.behind, before = found, False, self.digest
         if now < self.history.before:
-            self.history = replace(self.history, before=now - WRITE_DELAY_S)  # The clock went back
+            self.history = self.history._replace(before=now - WRITE_DELAY_S)  # The clock went back
         try:
             with open_transcript(self.path) as file:
                 self._read(file, now, news_since)
@@ -64,7 +63,7 @@ class Follower:
                 float("inf") if error.errno in (errno.EINVAL, errno.EFBIG) else now + RETRY_S
             )
         if self.history.everything and _activity(self.digest) != _activity(before):
-            self.history = replace(self.history, everything=False)
+            self.history = self.history._replace(everything=False)
         return self.digest is not before
 
     def _read(self, file: IO[bytes], now: float, news_since: float) -> None:
@@ -73,7 +72,7 @@ class Follower:
             size < self._searched or _before(file, offset) != self._fingerprint
         ):
             offset = None
-            self.history = replace(self.history, before=max(self.history.before, news_since))
+            self.history = self.history._replace(before=max(self.history.before, news_since))
         if offset is None:
             self.digest, offset = read_cold(file, size, self._decoder, now)
         elif next(forward(file, self._searched, size, max_bytes=0), None) is None:
@@ -99,7 +98,7 @@ class Follower:
         new, offset = read_cold(file, size, self._decoder, now)
         turn = new.turn if new.turn.active_at else old.turn
         typed_at = max(filter(None, (old.typed_at, new.typed_at)), default=None)
-        self.digest = replace(new, turn=turn, title=new.title or old.title, typed_at=typed_at)
+        self.digest = new._replace(turn=turn, title=new.title or old.title, typed_at=typed_at)
         return offset
 
 

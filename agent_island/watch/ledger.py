@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from agent_island.agents.home import Home
 from agent_island.core.digest import Digest
@@ -18,8 +18,7 @@ CLOCK_SKEW_S = 300.0
 MAX_ANCESTORS = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Report:
+class Report(NamedTuple):
     home: str
     seen: tuple[Sighting, ...] = ()
     lost: tuple[str, ...] = ()
@@ -51,7 +50,7 @@ class Ledger:
         for _ in range(MAX_ANCESTORS):
             for path in paths:
                 if follower := self.read(path, now, now - CLOCK_SKEW_S):
-                    follower.history = replace(follower.history, everything=True)
+                    follower.history = follower.history._replace(everything=True)
             self._stale.update(self.home.announced())
             self.report()
             if not (missing := self.missing() - sought):

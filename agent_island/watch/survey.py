@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from agent_island.agents.homes import HOMES, stopped_homes, watched_homes
 from agent_island.agents.hook_spool import spooled
@@ -15,8 +15,7 @@ from agent_island.store.places import Places
 from agent_island.watch.ledger import Ledger, Report
 
 
-@dataclass(frozen=True, slots=True)
-class Survey:
+class Survey(NamedTuple):
     sessions: list[Session]
     reports: dict[tuple[Provider, str], Report]
 

@@ -11,14 +11,9 @@ from agent_island.formats.claude.user import settled_tasks, user_events
 from agent_island.formats.fields import Record, moment, table, text, whole
 
 SKIPPED_PREFIXES: tuple[bytes, ...] = (b'{"type":"api-request', b'{"type":"file-history-')
-LASTING_MARKS = (
-    b'-title"',
-    b'"async_launched"',
-    b"<task-notification>",
-    b"teammate",
-    b'"turnOrigin"',
-    b'"turn_duration"',
-)
+TITLE_MARKS: tuple[bytes, ...] = (b'-title"',)
+TASK_MARKS: tuple[bytes, ...] = (b"async_launched", b"<task-id>", b"teammate_", b'"turn_duration"')
+PROMPT_MARKS: tuple[bytes, ...] = (b'"human"',)
 SPAWN_MARKS: tuple[bytes, ...] = (b'"Agent"', b'"Task"')
 
 UNEVENTFUL = (
@@ -27,10 +22,6 @@ UNEVENTFUL = (
     *("summary", "tag", "tools-used", "worktree-state"),
 )
 PENDING_COUNTS = ("pendingBackgroundAgentCount", "pendingWorkflowCount")
-
-
-def lasting_marks(header: ev.Header) -> tuple[bytes, ...]:
-    return LASTING_MARKS
 
 
 def read(record: Record, header: ev.Header) -> ev.Reading | None:

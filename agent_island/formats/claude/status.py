@@ -1,6 +1,6 @@
 """Claude Code's live status file, `sessions/<pid>.json`."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from agent_island.core.events import Header
 from agent_island.core.session import Ask, Process
@@ -19,8 +19,7 @@ MENU = "dialog open"
 MS = 1_000
 
 
-@dataclass(frozen=True, slots=True)
-class StatusFile:
+class StatusFile(NamedTuple):
     header: Header  # For a session that has no transcript yet
     process: Process
     start_ticks: str | None

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 
 from agent_island.core import events as ev
 from agent_island.core.previews import clip
-from agent_island.core.session import Ask, Origin, Tier
+from agent_island.core.session import Ask, Origin
 from agent_island.formats.codex.calls import call_text, question_text
 from agent_island.formats.codex.header import header as header
 from agent_island.formats.fields import Record, epoch, moment, number, table, tables, text, whole
 from agent_island.formats.prompts import typed_text
 
 SKIPPED_PREFIXES: tuple[bytes, ...] = ()
+TITLE_MARKS: tuple[bytes, ...] = ()
+TASK_MARKS: tuple[bytes, ...] = ()
+PROMPT_MARKS: tuple[bytes, ...] = (b"turn_trigger",)
 SPAWN_MARKS: tuple[bytes, ...] = (b"SubAgentActivity", b"collab_agent_spawn_end")
 
 # Releases with no end marker write a reply and the tool calls that follow it in one go.
@@ -31,10 +34,6 @@ EDITOR_REQUEST = "## My request for Codex:"
 _UUID7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f-]{17}")
 
 Events = tuple[ev.Event, ...]
-
-
-def lasting_marks(header: ev.Header) -> tuple[bytes, ...]:
-    return (b"turn_trigger",) if header.tier is Tier.AUTOMATION else ()
 
 
 def read(record: Record, header: ev.Header) -> ev.Reading | None:
