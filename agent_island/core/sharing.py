@@ -1,0 +1,237 @@
+"""A session as it crosses a peer link: what its row and its alarm show, and nothing else.
+
+- No transcript path, home or pid is sent.
+- A peer sends no command and no warning's text. Both are made here, from its figures.
+- Every field is bounded. One that is not understood reads as unknown, so that a later
+  version may add fields and words.
+"""
+
+import hashlib
+import re
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any, NamedTuple, TypeVar
+
+from agent_island.core.previews import preview
+from agent_island.core.session import (
+    Ask,
+    Autocompact,
+    Origin,
+    Provider,
+    Reason,
+    Rule,
+    Session,
+    State,
+    Tier,
+    UsageStats,
+    UsageWarning,
+    Wait,
+)
+from agent_island.core.settings import RULE_OFF, Settings
+from agent_island.core.warnings import usage_warnings
+from agent_island.core.wire import Json
+
+MAX_SHARED_SESSIONS = 200
+MAX_FOLDER_CHARS = 1_024
+MAX_WAIT_KEYS = 4
+KEY_CHARS = 24
+CLOCK_SLACK_S = 2.0
+MAX_COUNT = 10**12
+# Every system can show these, in any time zone.
+EARLIEST_TIME_S, LATEST_TIME_S = 172_800, 32_503_680_000
+
+_WORD = r"\w[\w.:-]{0,127}"
+_AGENT_FIELDS = "lastSeen", "active", "autoContinue", "nudges"
+
+Word = TypeVar("Word", bound=Enum)
+
+
+class Registration(NamedTuple):
+    last_seen: float | None
+    active: bool
+    auto_continue: bool
+    nudges: int
+
+
+@dataclass(frozen=True, slots=True)
+class Shared:
+    session: Session
+    answered: bool  # The person has dismissed or opened its wait on its own machine
+    agent: Registration | None = None  # None if messages do not reach it
+
+
+def link_keys(wait: Wait) -> frozenset[str]:
+    """What names a wait on a link."""
+    digests = (hashlib.sha256(key.encode(errors="replace")).hexdigest() for key in wait.keys)
+    return frozenset(digest[:KEY_CHARS] for digest in digests)
+
+
+def read_keys(sent: object) -> frozenset[str]:
+    return frozenset(filter(_word, sent[:MAX_WAIT_KEYS] if isinstance(sent, list) else ()))
+
+
+def clock_ahead_s(theirs: object, ours: float, before_s: float) -> float:
+    """How far a peer's clock is ahead. The time that a message takes is not counted as a change."""
+    ahead_s = (_time(theirs, 0) or ours + before_s) - ours
+    return before_s if abs(ahead_s - before_s) < CLOCK_SLACK_S else ahead_s
+
+
+def encode(shared: Shared) -> Json:
+    session, usage, wait = shared.session, shared.session.usage, shared.session.wait
+    return {
+        "sessionId": session.session_id,
+        "name": session.name,
+        "provider": session.provider,
+        "state": session.state,
+        "title": session.title,
+        "cwd": _folder(session.cwd),
+        "branch": preview(session.branch),
+        "stalled": session.stalled,
+        "live": session.live,
+        "updatedAt": session.updated_at,
+        "turnStartedAt": session.turn_started_at,
+        "contextTokens": usage.context_tokens,
+        "subagents1h": usage.subagents_1h,
+        "subagentsAtLeast": usage.subagents_at_least,
+        "autocompact": usage.autocompact,
+        "compactionOff": usage.autocompact_switch is not None,
+        "warnings": {warning.rule: warning.limit for warning in session.warnings},
+        "progress": session.progress and list(session.progress),
+        "wait": wait and _encode_wait(wait, shared.answered),
+        "agent": shared.agent and dict(zip(_AGENT_FIELDS, shared.agent, strict=True)),
+    }
+
+
+def decode(sent: object, peer: str, ahead_s: float) -> Shared | None:
+    """The session as one of `peer`, whose clock is `ahead_s` ahead of ours."""
+    fields = _table(sent)
+    session_id, name = _word(fields.get("sessionId")), _word(fields.get("name"))
+    provider = _member(Provider, fields.get("provider"))
+    if not (session_id and name and provider):
+        return None
+    waits = _table(fields.get("wait"))
+    live = fields.get("live")
+    session = Session(
+        session_id,
+        name,
+        provider,
+        Tier.INTERACTIVE,
+        _member(State, fields.get("state")) or State.IDLE,
+        title=_text(fields.get("title")),
+        cwd=_folder(fields.get("cwd")),
+        stalled=fields.get("stalled") is True,
+        live=live if isinstance(live, bool) else None,
+        updated_at=_time(fields.get("updatedAt"), ahead_s),
+        usage=_usage(fields),
+        branch=_text(fields.get("branch")),
+        wait=_wait(waits, ahead_s),
+        turn_started_at=_time(fields.get("turnStartedAt"), ahead_s),
+        progress=_progress(fields.get("progress")),
+        peer=peer,
+        tier_evidence=f"{peer} shares only its interactive sessions",
+        state_evidence=f"{peer} says so; ask `agent-island why {name}` there",
+    )
+    warnings = _warnings(session, _table(fields.get("warnings")))
+    named = replace(session, name=f"{name}@{peer}", warnings=warnings)
+    return Shared(
+        named, waits.get("answered") is True, _agent(_table(fields.get("agent")), ahead_s)
+    )
+
+
+def _encode_wait(wait: Wait, answered: bool) -> Json:
+    return {
+        "reason": wait.reason,
+        "keys": sorted(link_keys(wait)),
+        "since": wait.since,
+        "text": wait.text,
+        "ask": wait.ask,
+        "resetsAt": wait.resets_at,
+        "origin": wait.origin.name.lower(),
+        "replayed": wait.replayed,
+        "answered": answered,
+    }
+
+
+def _wait(fields: Json, ahead_s: float) -> Wait | None:
+    keys = read_keys(fields.get("keys"))
+    if not keys or (since := _time(fields.get("since"), ahead_s)) is None:
+        return None
+    return Wait(
+        # Whatever a later version waits for, it is the person that it needs.
+        _member(Reason, fields.get("reason")) or Reason.NEEDS_INPUT,
+        keys,
+        since,
+        _text(fields.get("text")),
+        _member(Ask, fields.get("ask")),
+        _time(fields.get("resetsAt"), 0),  # By the vendor's clock
+        _member(Origin, fields.get("origin")) or Origin.OTHER,
+        replayed=fields.get("replayed") is True,
+    )
+
+
+def _agent(fields: Json, ahead_s: float) -> Registration | None:
+    if not fields:
+        return None
+    seen, active, auto_continue, nudges = map(fields.get, _AGENT_FIELDS)
+    return Registration(
+        _time(seen, ahead_s), active is True, auto_continue is True, _count(nudges) or 0
+    )
+
+
+def _usage(fields: Json) -> UsageStats:
+    return UsageStats(
+        _count(fields.get("contextTokens")),
+        _count(fields.get("subagents1h")),
+        _member(Autocompact, fields.get("autocompact")) or Autocompact.UNKNOWN,
+        _count(fields.get("subagentsAtLeast")) or 0,
+        "a setting there" if fields.get("compactionOff") is True else None,
+    )
+
+
+def _warnings(session: Session, limits: Json) -> tuple[UsageWarning, ...]:
+    """Our own rules, with the limits that the session has passed on its own machine."""
+    theirs = Settings(
+        context_tokens=_count(limits.get(Rule.CONTEXT_TOKENS)) or RULE_OFF,
+        subagents_per_hour=_count(limits.get(Rule.SUBAGENTS_PER_HOUR)) or RULE_OFF,
+        autocompact_cap=Rule.NO_AUTOCOMPACT_CAP in limits,
+    )
+    raised = tuple(UsageWarning(rule, None, None, "", "", "") for rule in Rule if rule in limits)
+    return usage_warnings(session, theirs, replace(session, warnings=raised))
+
+
+def _progress(value: object) -> tuple[int, int] | None:
+    pair = value if isinstance(value, list) and len(value) == 2 else (None, None)
+    done, known = map(_count, pair)
+    return None if done is None or known is None else (done, known)
+
+
+def _table(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _member(kind: type[Word], value: object) -> Word | None:
+    return next((member for member in kind if member.name.lower() == value), None)
+
+
+def _word(value: object) -> str | None:
+    return value if isinstance(value, str) and re.fullmatch(_WORD, value) else None
+
+
+def _text(value: object) -> str | None:
+    return preview(value[:MAX_FOLDER_CHARS]) if isinstance(value, str) else None
+
+
+def _folder(value: object) -> str | None:
+    """Whole or not at all, since it goes into a command."""
+    usable = isinstance(value, str) and 0 < len(value) <= MAX_FOLDER_CHARS and value.isprintable()
+    return str(value) if usable else None
+
+
+def _count(value: object) -> int | None:
+    return value if type(value) is int and 0 <= value <= MAX_COUNT else None
+
+
+def _time(value: Any, ahead_s: float) -> float | None:
+    if type(value) not in (int, float) or not 0 <= value < LATEST_TIME_S:
+        return None
+    return float(min(max(value - ahead_s, EARLIEST_TIME_S), LATEST_TIME_S))

@@ -1,0 +1,1 @@
+"""The LAN and the push: sockets, certificates and adverts. It knows nothing of sessions."""

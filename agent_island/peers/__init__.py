@@ -1,0 +1,1 @@
+"""What joins the engine to other machines: paired peers, and a push to the phone."""

@@ -1,0 +1,104 @@
+"""What this instance tells a peer that follows it: its own interactive sessions, as they change."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import NoReturn
+
+from agent_island import __version__
+from agent_island.core.manners import never_rings
+from agent_island.core.peers import Profile, profile_fields
+from agent_island.core.roster import listed
+from agent_island.core.session import Session, Tier
+from agent_island.core.sharing import (
+    MAX_SHARED_SESSIONS,
+    Registration,
+    Shared,
+    encode,
+    link_keys,
+)
+from agent_island.core.wording import DAY_S
+from agent_island.engine.engine import Engine
+from agent_island.ipc.rpc import Notify
+from agent_island.network.identity import own_name
+from agent_island.warden.registry import Registry
+
+PAUSE_S = 0.05  # After each update, so that a flood of changes is sent in batches
+LAPSE_S = 5.0  # An agent's presence lapses, and a hold changes its reason, with no event
+
+Observe = Callable[[Callable[[object], object]], Callable[[], None]]
+
+
+class Feed:
+    def __init__(self, engine: Engine, registry: Registry, observe_agents: Observe) -> None:
+        self._engine, self._registry, self._observe_agents = engine, registry, observe_agents
+
+    def profile(self) -> Profile:
+        return Profile(own_name(), __version__, len(self._registry.agents()))
+
+    async def follow(self, notify: Notify) -> NoReturn:
+        """The first update holds every session, and each later one what has changed."""
+        stirred = asyncio.Event()
+        sent: dict[str, Shared] = {}
+        said = None
+        with ExitStack() as stack:
+            for observe in self._engine.observe, self._engine.on_acknowledged, self._observe_agents:
+                stack.callback(observe(lambda _: stirred.set()))
+            while True:
+                stirred.clear()
+                shared, profile = self._shared(), self.profile()
+                if shared != sent or profile != said:
+                    notify(
+                        {
+                            "profile": profile_fields(profile),
+                            "now": self._engine.clock.wall(),
+                            "sessions": [encode(s) for k, s in shared.items() if s != sent.get(k)],
+                            "gone": [key for key in sent if key not in shared],
+                        }
+                    )
+                sent, said = shared, profile
+                await asyncio.sleep(PAUSE_S)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(LAPSE_S):
+                        await stirred.wait()
+
+    def acknowledge(self, session_id: str, keys: frozenset[str]) -> None:
+        """The keys keep a late word from clearing a newer wait."""
+        session = self._engine.snapshot.sessions.get(session_id)
+        if session and _is_ours(session) and session.wait and keys & link_keys(session.wait):
+            self._engine.acknowledge(session_id)
+
+    def _shared(self) -> dict[str, Shared]:
+        engine = self._engine
+        ours = filter(_is_ours, engine.snapshot.sessions.values())
+        shown = listed(ours, engine.clock.wall() - DAY_S, all_tiers=False)[:MAX_SHARED_SESSIONS]
+        agents = {
+            one.session.session_id: Registration(
+                one.last_seen, one.active, one.auto_continue, one.nudges
+            )
+            for one in self._registry.agents()
+        }
+        return {
+            session.session_id: Shared(
+                replace(session, wait=None) if self._is_attended(session) else session,
+                engine.is_acknowledged(session.session_id),
+                agents.get(session.session_id),
+            )
+            for session in shown
+        }
+
+    def _is_attended(self, session: Session) -> bool:
+        """Whether its wait is still settling here, or is held for somebody who is seeing to it."""
+        engine, wait = self._engine, session.wait
+        if not (wait and session.needs_person) or engine.is_acknowledged(session.session_id):
+            return False
+        if all(other.session_id != session.session_id for other in engine.snapshot.waiting):
+            return never_rings(session, wait, engine.snapshot.settings) is None
+        rule = engine.why(session.session_id)["alarm"]["evidence"]
+        return "its pane" in rule or "its supervisor" in rule
+
+
+def _is_ours(session: Session) -> bool:
+    """Nothing is relayed."""
+    return session.peer is None and session.tier is Tier.INTERACTIVE

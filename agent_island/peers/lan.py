@@ -1,0 +1,243 @@
+"""The LAN, as the commands and the Warden see it. While it is off, nothing of it is loaded."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from functools import cached_property, partial
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agent_island.core.errors import IslandError
+from agent_island.core.peers import (
+    SWITCH_ON,
+    Address,
+    Heard,
+    Listing,
+    Profile,
+    Standing,
+    as_id,
+    checked_address,
+    checked_id,
+)
+from agent_island.core.previews import one_line, shorten
+from agent_island.core.settings import Settings
+from agent_island.engine.engine import Engine
+from agent_island.engine.listeners import Listeners
+from agent_island.ipc.rpc import Handle
+from agent_island.network.identity import load_identity, stored_id
+from agent_island.network.threads import off_loop, on_loop
+from agent_island.peers.book import Book
+from agent_island.peers.feed import Feed
+from agent_island.store.pairings import Pairing
+from agent_island.store.secrets import Secrets
+
+if TYPE_CHECKING:
+    from agent_island.network.discovery import Discovery
+    from agent_island.peers.links import Keep, Links
+    from agent_island.peers.peer import Peer
+
+EVERY_INTERFACE = "0.0.0.0"
+FIRST_RETRY_S, LONGEST_RETRY_S = 10.0, 3_600.0  # Each try may bring up the keyring's prompt
+START_WAIT_S = 5.0
+
+HandleFor = Callable[[str], Handle]  # What answers the peer with this ID
+
+
+class Lan:
+    def __init__(
+        self, folder: Path, secrets: Secrets, engine: Engine, feed: Feed, keep: "Keep"
+    ) -> None:
+        self.feed = feed
+        self._folder, self._secrets, self._engine, self._keep = folder, secrets, engine, keep
+        self._changes: Listeners[None] = Listeners()
+        self.observe = self._changes.add
+        self._links: Links | None = None
+        self._discovery: Discovery | None = None
+        self._tried_starting = asyncio.Event()
+
+    @property
+    def is_on(self) -> bool:
+        return self._engine.snapshot.settings.lan_discovery
+
+    @property
+    def own_id(self) -> str | None:
+        """None until discovery has first been on."""
+        return self._links.station.identity.peer_id if self._links else stored_id(self._folder)
+
+    @property
+    def port(self) -> int | None:
+        return self._links.listener.port if self._links else None
+
+    @property
+    def peers(self) -> "dict[str, Peer]":
+        return self._links.peers if self._links else {}
+
+    @cached_property
+    def book(self) -> Book:
+        book = Book(self._folder, self._engine.set_problem)
+        self._keep("Saving the pairings", book.keep_saving)
+        return book
+
+    async def run(self, handle_for: HandleFor) -> None:
+        """Follow the settings."""
+        stay_up = partial(self._stay_up, handle_for)
+        while True:
+            wanted = _wanted(self._engine.snapshot.settings)
+            task = self._keep("The LAN", stay_up) if self.is_on else None
+            try:
+                await self._until_settings_differ(wanted)
+            finally:
+                if task:
+                    if not task.cancelling():  # A second one would cut its goodbye short
+                        task.cancel()
+                    await asyncio.wait([task])
+            self._tried_starting.clear()
+            self._engine.set_problem("lan", None)
+            self._tell()
+
+    async def started(self) -> None:
+        """So that a command right after the switch finds the ID made."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(START_WAIT_S if self.is_on else 0):
+                await self._tried_starting.wait()
+
+    @asynccontextmanager
+    async def linking(self, handle_for: HandleFor, host: str, port: int) -> "AsyncIterator[Links]":
+        """Listen, and dial every paired peer. Raises IslandError."""
+        from agent_island.peers.links import Links
+        from agent_island.peers.peer import Station
+
+        on_damage = on_loop(partial(self._engine.set_problem, "identity"))
+        identity = await off_loop(partial(load_identity, self._folder, self._secrets, on_damage))
+        station = Station(identity, self.book, self._advertised, self._tell)
+        links = Links(self._engine, station, handle_for, self._keep)
+        async with links.open(host, port):
+            self._links = links
+            try:
+                self._tell()
+                yield links
+            finally:
+                self._links = None
+
+    def listings(self) -> list[Listing]:
+        """The paired peers, here or not, and then the others. Raises IslandError."""
+        heard = self._heard()
+        found = [self._paired(one, heard.pop(key, None)) for key, one in self.book.pairings.items()]
+        for advert, at in heard.values():
+            address = advert.addresses[0]
+            found.append(Listing(advert.peer_id, advert.profile, address, at, Standing.UNPAIRED))
+        return sorted(found, key=_order)
+
+    def listing(self, peer_id: str) -> Listing:
+        return self._paired(self.book.pairings[peer_id], self._heard().get(peer_id))
+
+    def pair(self, typed_id: str, typed_address: str | None = None) -> str:
+        """Returns the ID. Pairing again changes only the address."""
+        peer_id = checked_id(typed_id)
+        if peer_id == self.own_id:
+            raise IslandError("that is this instance's own ID; give the other machine's")
+        pairing = self.book.pairings.get(peer_id, Pairing(peer_id))
+        if typed_address is not None:
+            pairing = replace(pairing, given=checked_address(typed_address, Settings().port))
+        self.book.add(pairing)
+        if self._links:
+            self._links.add(peer_id)
+        self._tell()
+        return peer_id
+
+    def unpair(self, id_or_name: str) -> str:
+        """Returns the ID."""
+        named = {one.name: key for key, one in self.book.pairings.items()}
+        peer_id = named.get(id_or_name) or as_id(id_or_name) or ""
+        if peer_id not in self.book.pairings:
+            shown = shorten(one_line(id_or_name), 60)
+            raise IslandError(f"'{shown}' is not paired; `agent-island peers` lists those that are")
+        if self._links:
+            self._links.remove(peer_id)
+        try:
+            self.book.remove(peer_id)
+        finally:
+            self._tell()
+        return peer_id
+
+    async def _stay_up(self, handle_for: HandleFor) -> None:
+        retry_s, port = FIRST_RETRY_S, self._engine.snapshot.settings.port
+        while True:
+            try:
+                await off_loop(partial(import_module, "agent_island.network.discovery"))
+                async with self.linking(handle_for, EVERY_INTERFACE, port) as up:
+                    self._engine.set_problem("lan", None)
+                    self._tried_starting.set()
+                    await self._discover(up)
+            except IslandError as error:
+                self._engine.set_problem("lan", f"LAN discovery has not started: {error}")
+            self._tried_starting.set()
+            await asyncio.sleep(retry_s)
+            retry_s = min(2 * retry_s, LONGEST_RETRY_S)
+
+    async def _discover(self, links: "Links") -> None:
+        """The links do not depend on it."""
+        from agent_island.network.discovery import Discovery
+
+        def on_advert(peer_id: str) -> None:
+            links.stir(peer_id)
+            self._tell()
+
+        report = partial(self._engine.set_problem, "lan")
+        self._discovery = Discovery(links.station.identity.peer_id, self.book.pairings, on_advert)
+        try:
+            await self._discovery.run(links.listener.port, self.feed.profile, report)
+        finally:
+            self._discovery = None
+
+    async def _until_settings_differ(self, wanted: int | None) -> None:
+        differ = asyncio.Event()
+        stop = self._engine.observe(
+            lambda now: None if _wanted(now.settings) == wanted else differ.set()
+        )
+        try:
+            await differ.wait()
+        finally:
+            stop()
+
+    def _paired(self, pairing: Pairing, heard: Heard | None) -> Listing:
+        peer = self.peers.get(pairing.peer_id)
+        standing = peer.standing if peer else Standing.UNREACHABLE
+        profile, address = peer.profile if peer else None, pairing.reached or pairing.given
+        seen = [peer.lost_at if peer else None, heard.at if heard else None]
+        if standing is not Standing.UNREACHABLE:
+            seen.append(self._engine.clock.wall())
+        if standing is not Standing.LINKED and heard:
+            profile, address = heard.advert.profile, heard.advert.addresses[0]
+        elif standing is not Standing.LINKED and profile:
+            profile = replace(profile, agents=None)
+        if pairing.name:
+            profile = replace(profile or Profile("", None, None), name=pairing.name)
+        off = (
+            "LAN discovery has not started" if self.is_on else f"LAN discovery is off; {SWITCH_ON}"
+        )
+        last_seen = max(filter(None, seen), default=None)
+        return Listing(
+            pairing.peer_id, profile, address, last_seen, standing, peer.detail if peer else off
+        )
+
+    def _heard(self) -> dict[str, Heard]:
+        return self._discovery.heard if self._discovery else {}
+
+    def _advertised(self, peer_id: str) -> tuple[Address, ...]:
+        heard = self._heard().get(peer_id)
+        return heard.advert.addresses if heard else ()
+
+    def _tell(self) -> None:
+        self._changes.tell(None)
+
+
+def _wanted(settings: Settings) -> int | None:
+    return settings.port if settings.lan_discovery else None
+
+
+def _order(listing: Listing) -> tuple[bool, str, str]:
+    name = listing.profile.name if listing.profile else ""
+    return listing.standing is Standing.UNPAIRED, name, listing.peer_id
