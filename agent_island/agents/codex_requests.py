@@ -17,6 +17,7 @@ from agent_island.core import routes
 from agent_island.core.outcome import Check
 from agent_island.core.session import Ask
 from agent_island.core.verdict import Activity, Status
+from agent_island.disk.polling import next_value
 from agent_island.formats.fields import Record, table, text
 
 LOOK_EVERY_S = 1.0
@@ -33,8 +34,10 @@ async def follow_requests(home: Path, report: Report) -> None:
     """Report each change of a loaded thread's status, and None once it is unloaded. Never ends."""
     threads = _Threads(report)
     first_look = True
+    there: bool | None = None
     while True:
-        if has_socket(home):
+        there = await next_value(lambda: has_socket(home), there, LOOK_EVERY_S)
+        if there:
             try:
                 async with connect(home, threads.on_notice) as daemon:
                     await threads.read_all(daemon, replayed=first_look)
@@ -42,8 +45,8 @@ async def follow_requests(home: Path, report: Report) -> None:
             except DaemonError as error:
                 log.debug("%s", error)
             threads.withdraw_all()
-        first_look = False
-        await asyncio.sleep(LOOK_EVERY_S)
+            await asyncio.sleep(LOOK_EVERY_S)
+        first_look = there = False
 
 
 async def read_requests(home: Path) -> dict[str, Status]:

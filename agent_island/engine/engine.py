@@ -60,6 +60,7 @@ class Engine:
         self._timer: asyncio.Handle | None = None
         self._due = self._stepping = self._closed = False
         self._beat_at: float | None = None
+        self._roster_due: float | None = None
 
     def take(self, report: Report) -> None:
         for sighting in report.seen:
@@ -153,13 +154,16 @@ class Engine:
     def why(self, session_id: str) -> Json:
         return explanation(self.find(session_id), self._alarm.decisions.get(session_id))
 
-    def heartbeat(self) -> None:
-        """Call it every HEARTBEAT_S. Timers see neither sleep nor a change of the wall clock."""
-        if (
-            self._notice_sleep()
-            or (self._roster.next_change() or float("inf")) <= self.clock.wall()
-        ):
-            self.step()
+    def is_overdue(self) -> bool:
+        """Whether to `step`, since timers see neither sleep nor a change of the wall clock.
+
+        Ask it every HEARTBEAT_S, from any thread.
+        """
+        now = self.clock.steady()
+        if self._has_slept(now):
+            return True
+        self._beat_at = now
+        return self._roster_due is not None and self._roster_due <= self.clock.wall() - HEARTBEAT_S
 
     def close(self) -> None:
         self._closed = True
@@ -176,7 +180,6 @@ class Engine:
             self._timer.cancel()
         self._stepping, self._due = True, False
         try:
-            self._notice_sleep()
             self._advance()
         finally:
             self._stepping = False
@@ -191,22 +194,14 @@ class Engine:
 
     def _set_timer(self) -> None:
         now, wall = self.clock.steady(), self.clock.wall()
-        alarm_at, roster_at = (
-            self._alarm.next_step(self._conditions(), now),
-            self._roster.next_change(),
-        )
+        alarm_at, roster_at = self._alarm.next_step(self._conditions(), now), self._roster_due
         delays = [at - zero for at, zero in ((alarm_at, now), (roster_at, wall)) if at is not None]
         if delays:
             delay_s = min(max(min(delays), SHORTEST_TIMER_S), LONGEST_TIMER_S)
             self._timer = asyncio.get_running_loop().call_later(delay_s, self.step)
 
-    def _notice_sleep(self) -> bool:
-        now = self.clock.steady()
-        slept = self._beat_at is not None and now - self._beat_at > SLEEP_GAP_S
-        if slept:
-            self._alarm.woke(now)
-        self._beat_at = now
-        return slept
+    def _has_slept(self, now: float) -> bool:
+        return self._beat_at is not None and now - self._beat_at > SLEEP_GAP_S
 
     def _conditions(self) -> Conditions:
         presence = self._presence
@@ -221,7 +216,11 @@ class Engine:
 
     def _advance(self) -> None:
         old, now = self.snapshot, self.clock.steady()
+        if self._has_slept(now):
+            self._alarm.woke(now)
+            self._beat_at = now
         changed = self._changed_sessions()
+        self._roster_due = self._roster.next_change()
         sessions = old.sessions
         if changed:
             sessions = {key: one for key, one in {**sessions, **changed}.items() if one}

@@ -9,9 +9,11 @@ from agent_island.core.errors import IslandError
 from agent_island.core.outcome import Check, Outcome
 from agent_island.core.session import Rule, Session
 from agent_island.core.settings import Settings
+from agent_island.disk.polling import next_value
 from agent_island.disk.stamps import Stamp, stamp
 from agent_island.engine.engine import HEARTBEAT_S, Engine
 from agent_island.engine.workflows import Workflows
+from agent_island.service.away import lan_and_pusher
 from agent_island.service.sources import Sources
 from agent_island.service.tasks import Tasks
 from agent_island.service.warden import Warden
@@ -39,6 +41,7 @@ class Service:
         self.workflows = Workflows(self.engine.publish, self.engine.set_progress)
         self.engine.track(self.workflows.sessions_changed)
         self.warden = Warden(places, self.engine)
+        self.lan, self.pusher = lan_and_pusher(places, self.engine, self.warden, self.tasks)
         self._settings_stamp: Stamp | None = None
 
     @cached_property
@@ -61,6 +64,7 @@ class Service:
         self.tasks.keep("The first scan", self._scan)
         self.tasks.keep("The heartbeat", self._beat)
         self.tasks.keep("Following workflows", self.workflows.run)
+        self.tasks.keep("Pushing alarms", self.pusher.run)
 
     async def stop(self) -> None:
         self.sources.stop()
@@ -131,9 +135,15 @@ class Service:
         self.engine.mark_ready()
 
     async def _beat(self) -> None:
+        def look() -> tuple[bool, Stamp | None, list[str]]:
+            return self.engine.is_overdue(), stamp(self.places.config_file), self.sources.problems()
+
+        problems: list[str] = []
         while True:
-            await asyncio.sleep(HEARTBEAT_S)
-            self.engine.heartbeat()
-            self.sources.check()
-            if stamp(self.places.config_file) != self._settings_stamp:
+            known, shown = (False, self._settings_stamp, problems), set(problems)
+            _, settings_stamp, problems = await next_value(look, known, HEARTBEAT_S)
+            for problem in shown ^ set(problems):
+                self.engine.set_problem(problem, None if problem in shown else problem)
+            if settings_stamp != self._settings_stamp:
                 self.reload_settings()
+            self.engine.step()

@@ -64,9 +64,9 @@ class Sources:
                 self._add(key, settings.file_events)
             self._watchers[key].file_events = settings.file_events
 
-    def check(self) -> None:
-        for key, watcher in self._watchers.items():
-            self._engine.set_problem(f"home {key}", watcher.problem())
+    def problems(self) -> list[str]:
+        """For any thread."""
+        return [text for watcher in list(self._watchers.values()) if (text := watcher.problem())]
 
     def stop(self) -> None:
         for watcher in self._watchers.values():
@@ -98,7 +98,6 @@ class Sources:
         if daemon := self._daemons.pop(key, None):
             daemon.cancel()
         self._engine.lose_home(key[1])
-        self._engine.set_problem(f"home {key}", None)
 
     def _take(self, key: HomeKey, report: Report) -> None:
         if key not in self._watchers:

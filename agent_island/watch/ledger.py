@@ -16,6 +16,7 @@ from agent_island.watch.follower import Follower
 # A home's clock may lag ours, as under WSL, so a record that is appended may look this old.
 CLOCK_SKEW_S = 300.0
 MAX_ANCESTORS = 8
+EVICT_EVERY_S = 300.0
 
 
 class Report(NamedTuple):
@@ -38,6 +39,7 @@ class Ledger:
         self._stale: set[str] = set()
         self._skipped: Counter[str] = Counter()
         self._skipped_reported = 0
+        self._evicted_since = 0.0
 
     def survey(
         self, since: float, now: float, is_wanted: Callable[[str], bool] | None = None
@@ -91,6 +93,9 @@ class Ledger:
 
     def evict(self, since: float) -> None:
         """Let go of what has not changed since then, unless it is open or has a child that has."""
+        if abs(since - self._evicted_since) < EVICT_EVERY_S:
+            return
+        self._evicted_since = since
         old = [follower for follower in self.followers.values() if follower.active_at < since]
         if not old:
             return

@@ -44,6 +44,7 @@ class Poller:
         paths = {*hinted, *self._behind}
         if slow:
             self._slow_at = tick + SLOW_S
+            ledger.evict(now - DAY_S)
             paths.update(self._sort_followers(now))
         if fast or slow:
             self._fast_at = tick + FAST_S
@@ -102,7 +103,6 @@ class Poller:
                 return
         self._scan, cost_s = None, self._scan_cost_s + time.monotonic() - tick
         self._scan_at = tick + min(max(cost_s / RESCAN_SHARE, SLOW_S), LONGEST_RESCAN_S)
-        self._ledger.evict(now - DAY_S)
 
     def _search(self, tick: float) -> list[str]:
         if self._search_at is None or tick < self._search_at:

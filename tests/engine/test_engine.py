@@ -22,6 +22,7 @@ class Rig:
         self.clock, self.events, self._home = FakeClock(), Events(), places.codex_home
         self.engine = Engine(Settings(), self.clock, look)
         self.engine.subscribe(self.events.add)
+        self.engine.is_overdue()
         self._ledger = Ledger(CodexHome(str(self._home)))
 
     def thread(self):
@@ -36,7 +37,8 @@ class Rig:
     def passes(self, seconds):
         for _ in range(seconds):
             self.clock.advance(1)
-            self.engine.heartbeat()
+            if self.engine.is_overdue():
+                self.engine.step()
         self.engine.step()
 
 
