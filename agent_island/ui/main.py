@@ -1,6 +1,7 @@
 """Runs Qt and asyncio as one loop, until the service is told to stop."""
 
 import asyncio
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -46,6 +47,7 @@ def run(start: Start, *, show_sessions: bool = False) -> None:
     app.setQuitOnLastWindowClosed(False)
     app.setQuitLockEnabled(False)
     theme.follow_system(app)
+    gc.freeze()  # A full collection would otherwise walk all of Qt's bindings, and stall the UI
     with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
         # qasync's own pool starts ten threads at once; this one starts them as they are needed.
         runner.get_loop().set_default_executor(ThreadPoolExecutor())

@@ -3,7 +3,7 @@
 import asyncio
 from functools import cached_property
 
-from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
 from agent_island.core.snapshot import Snapshot
@@ -24,6 +24,8 @@ class Shell(QObject):
         super().__init__()
         self._service = service
         self._problems: tuple[str, ...] = ()
+        self._tray_wait = QTimer(self, singleShot=True)
+        self._tray_wait.timeout.connect(self._stand_in_for_tray)
         self.intents = Intents(service)
         self.alarm, self.tray = AlarmPresenter(self.intents), Tray(self.intents)
         self.intents.sessions_wanted.connect(lambda: present(self.sessions))
@@ -39,7 +41,7 @@ class Shell(QObject):
     def begin(self, *, show_sessions: bool) -> None:
         self.tray.show()
         self._service.has_tray = QSystemTrayIcon.isSystemTrayAvailable()
-        QTimer.singleShot(TRAY_WAIT_MS, self, self._stand_in_for_tray)
+        self._tray_wait.start(TRAY_WAIT_MS)
         if show_sessions:
             present(self.sessions)
         elif self._service.first_start:
@@ -47,6 +49,7 @@ class Shell(QObject):
 
     def close(self) -> None:
         self._unsubscribe()
+        self._tray_wait.stop()
         self._end_countdowns()
         self._service.on_show = None
         self.alarm.close()
@@ -77,7 +80,7 @@ class Shell(QObject):
         from agent_island.ui.checks.window import ChecksWindow
 
         window = ChecksWindow(self.intents)
-        window.finished.connect(self._stand_in_for_tray, Qt.ConnectionType.QueuedConnection)
+        window.finished.connect(lambda: self._tray_wait.start(0))
         return window
 
     def _stand_in_for_tray(self) -> None:

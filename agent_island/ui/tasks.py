@@ -108,7 +108,10 @@ class Notice(QDialog):
         restyle(self._close, "role", "quiet")
         main = button(text, self.accept, "primary")
         self.buttons.addWidget(main)
+        for each in (self._close, main):
+            each.setAutoDefault(True)  # Enter presses the one that has the keyboard
         main.setDefault(True)
+        main.setFocus()
         self.accepted.connect(action)
 
     def present(self, *, take_keyboard: bool = True) -> None:

@@ -12,7 +12,7 @@ from agent_island.ui.theme import Tone, Type
 from agent_island.ui.widgets import Label, button, column, row
 
 TITLE = "Ring for Codex's approvals"
-PITCH = "When Codex runs without its daemon, only a hook can tell that it waits for one."
+PITCH = "Without its daemon, Codex reports an approval only through a hook."
 
 
 class HookOffer(QFrame):

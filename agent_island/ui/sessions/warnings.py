@@ -27,7 +27,7 @@ class WarningRow(QWidget):
         self._news: str | None = None
         self.text, self.note = Label(wrap=True), Label(kind=Type.SMALL, tone=Tone.DIM, wrap=True)
         self.button = button(_BUTTONS[rule], self._on_click, scale="small")
-        self.note.setContentsMargins(MARK_SIZE + 2 * GRID, 0, 0, GRID)
+        self.note.setContentsMargins(MARK_SIZE + 2 * GRID, GRID // 2, 0, GRID)
         parts = row(StateMark(Mark.WARNING, "Warning"), self.text, self.button)
         parts.setStretchFactor(self.text, 1)
         self.setLayout(column(parts, self.note, gap=0))
