@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Coroutine, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -101,7 +100,7 @@ class Warden:
 
     async def decline(self, sender: Sender, name: str, reason: str) -> Entry:
         entry = self._supervisor.decline(sender, await self.find(name), reason)
-        await self._flush()
+        await self._database.settle()
         return entry
 
     async def stop_turns(
@@ -144,10 +143,6 @@ class Warden:
         except StoreError as error:
             raise IslandError(f"that is in force, but not yet saved: {error}") from None
 
-    async def _flush(self) -> None:
-        with suppress(StoreError):  # The person is told, and it is tried again
-            await self._database.flush()
-
     async def _whole(self, work: Coroutine[Any, Any, _T]) -> _T:
         """Do it to its end even if the caller hangs up, and answer once its audit is on disk."""
         task = asyncio.create_task(work)
@@ -155,7 +150,7 @@ class Warden:
         task.add_done_callback(self._work.discard)
         task.add_done_callback(lambda _: task.cancelled() or task.exception())
         await asyncio.wait([task])
-        await self._flush()
+        await self._database.settle()
         return task.result()
 
     def _everyone(self) -> list[Session]:

@@ -56,12 +56,16 @@ class Database:
         """Returns once all that was given to `write_soon` is on disk. Raises StoreError."""
         await asyncio.shield(self._submit(lambda: self._write(()), writes=False))
 
+    async def settle(self) -> None:
+        """The same, for a caller that goes on either way: the person is told of a failure."""
+        with suppress(StoreError):
+            await self.flush()
+
     async def close(self) -> None:
         self._closed = True
         if self._retry:
             self._retry.cancel()
-        with suppress(StoreError):
-            await self.flush()
+        await self.settle()
         self._thread.shutdown(wait=False)
 
     def _submit(

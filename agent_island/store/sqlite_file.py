@@ -10,7 +10,7 @@ from agent_island.store.damage import set_aside
 from agent_island.store.schema import Schema, Statement, StoreError
 
 LOCK_WAIT_S = 2.0
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class SqliteFile:
@@ -26,7 +26,7 @@ class SqliteFile:
             try:
                 return self._run(statements)
             except sqlite3.DatabaseError as error:
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE:
+                if not self._means_damage(error):
                     raise
             self._start_afresh()
             return self._run(statements)
@@ -35,6 +35,11 @@ class SqliteFile:
             raise StoreError(
                 f"cannot use {self._path} ({cause}); make room there, or mend its permissions"
             ) from error
+
+    def _means_damage(self, error: sqlite3.DatabaseError) -> bool:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        # The general code is a missing table while the file is checked, and after that our fault.
+        return code in _DAMAGE or (code == sqlite3.SQLITE_ERROR and not self._checked)
 
     def _run(self, statements: Sequence[Statement]) -> list[Any]:
         rows = []
@@ -63,10 +68,13 @@ class SqliteFile:
                 connection.execute(f"CREATE TABLE {table} ({columns})")
             connection.execute(f"PRAGMA user_version = {self._schema.version}")
             self.creations += 1
-        elif not self._checked and connection.execute("PRAGMA quick_check").fetchone() != ("ok",):
-            damage = sqlite3.DatabaseError()
-            damage.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
-            raise damage
+        elif not self._checked:
+            for table in self._schema.tables:
+                connection.execute(f"SELECT * FROM {table} LIMIT 0")
+            if connection.execute("PRAGMA quick_check").fetchall() != [("ok",)]:
+                damage = sqlite3.DatabaseError("its check has failed")
+                damage.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+                raise damage
         self._checked = True
 
     def _start_afresh(self) -> None:

@@ -32,6 +32,7 @@ HOLD_S = DAY_S
 MAX_HELD_FOR_ONE = 50
 MAX_HELD = 500
 MAX_FOLLOWED_FOR_ONE = 50
+MAX_FOLLOWED_BYTES = 16 * 2**20  # Of transcript, after a message that its client has queued
 TURN_WAIT_S = 20.0  # For the deliveries ahead of a new message, which is then held behind them
 DOUBT_S = 20.0  # A Codex at rest looks at its queue every ten seconds
 FIRST_RETRY_S = 0.5
@@ -157,7 +158,9 @@ class Mailbox:
             if session and Arrival.SHOWN in await self._trace(session, letter):
                 self._record(letter, Result.DELIVERED, SHOWN)
             elif session and self._clock.wall() < letter.sent_at + HOLD_S:
-                continue
+                grown = await self._couriers.mark(session) - (letter.mark or 0)
+                if grown <= MAX_FOLLOWED_BYTES:
+                    continue
             box.followed.remove(letter)
 
     async def _empty(self, box: _Box, session_id: str) -> float:
@@ -200,22 +203,22 @@ class Mailbox:
         return box.resting_since + DOUBT_S - now
 
     async def _deliver_held(self, box: _Box, session: Session, letter: Letter) -> bool:
+        """Whether the next one may follow."""
         marked = letter._replace(mark=await self._couriers.mark(session))
-        try:
-            await self._database.write(tables.save_letter(marked))
-        except StoreError as error:
-            box.cause = str(error)
-            return False
+        await self._database.settle()
         if letter not in box.held:  # It could not be held, and its sender was told so
-            self._database.write_soon(tables.drop_letter(letter))
             return True
         box.held[0] = marked
-        if self._registered(letter.session_id):
-            receipt = await self._couriers.deliver(session, letter.text, letter.sender)
-            if receipt.may_have_arrived:
-                self._settle(box, marked, receipt)
-                return True
-            box.cause = receipt.reason
+        try:
+            await self._database.write(tables.save_letter(marked))
+            if self._registered(letter.session_id):
+                receipt = await self._couriers.deliver(session, letter.text, letter.sender)
+                if receipt.may_have_arrived:
+                    self._settle(box, marked, receipt)
+                    return True
+                box.cause = receipt.reason
+        except StoreError as error:
+            box.cause = str(error)
         box.held[0] = letter._replace(mark=None)
         self._database.write_soon(tables.save_letter(box.held[0]))
         return False

@@ -58,7 +58,7 @@ class Registry:
         self._database.write_soon(*map(tables.save_standing, self._standings.values()))
 
     def see(self, session_id: str, session: Session | None, *, first_scan: bool) -> None:
-        if session and (session.peer or session.tier is not Tier.INTERACTIVE):
+        if session and not _is_agent(session):
             session = None
         old = self.sessions.get(session_id)
         if old and _closes(old, session) and session_id in self._open:
@@ -184,6 +184,13 @@ def agent_row(agent: Agent) -> Json:
         "nudges": agent.nudges,
         "title": agent.session.title,
     }
+
+
+def _is_agent(session: Session) -> bool:
+    # An id with a lone surrogate could not be stored.
+    return (
+        not session.peer and session.tier is Tier.INTERACTIVE and session.session_id.isprintable()
+    )
 
 
 def _run(session: Session) -> str | None:

@@ -1,13 +1,10 @@
 """A supervising agent's decisions. It judges when to nudge; the limits are kept here."""
 
-from contextlib import suppress
-
 from agent_island.core.errors import IslandError
 from agent_island.core.session import Session, State
 from agent_island.core.verdict import Activity, Status
 from agent_island.formats.arrivals import Arrival
 from agent_island.store.database import Database
-from agent_island.store.schema import StoreError
 from agent_island.store.warden_tables import Entry
 from agent_island.warden.audit import Action, Audit, Result
 from agent_island.warden.ports import Alarm, Clock, Couriers
@@ -108,8 +105,7 @@ class Supervisor:
         before = registry.standing(session_id)
         registry.count_nudge(session)
         number = registry.nudges(session_id)
-        with suppress(StoreError):
-            await self._database.flush()
+        await self._database.settle()
         mark = await self._couriers.mark(session)
         cause = "the person withdrew it meanwhile"
         if session_id in registry.supervised:

@@ -6,7 +6,6 @@ import socketserver
 import threading
 import time
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from itertools import count
 
 from agent_island.control.messages import Delivery, Receipt
@@ -62,7 +61,7 @@ class Agent:
         return self.report()
 
     def close(self):
-        self._around = replace(self._around, live=False, process=None)
+        self._around = self._around._replace(live=False, process=None)
         return self.report()
 
     def prompt(self, origin=Origin.PERSON):
@@ -159,7 +158,7 @@ class World(Agents):
 
     async def settle(self):
         """Let the tasks and the store's thread catch up."""
-        for _ in range(4):
+        for _ in range(6):
             await asyncio.wrap_future(self.warden._database._thread.submit(int))
         self.engine.step()
 

@@ -1,12 +1,15 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
 from agent_island.core.errors import IslandError
 from agent_island.core.outcome import Outcome
-from agent_island.core.session import State
+from agent_island.core.session import Provider, State
+from agent_island.warden.couriers import ClientCouriers
 from agent_island.warden.fleet import COUNTDOWN_S, MAX_COUNTDOWNS
 from agent_island.warden.senders import PERSON
+from tests.support.codex_daemon import needs_unix_sockets, stand_in
 from tests.support.warden import BOSS
 
 
@@ -71,3 +74,12 @@ async def test_countdowns_are_limited_and_quitting_stops_nothing(world):
     await asyncio.wait(tasks)
     assert await world.audit("quit during") == ["failed"] * MAX_COUNTDOWNS
     assert agent.session.state is State.WORKING
+
+
+@needs_unix_sockets
+async def test_a_turn_that_ends_as_it_is_being_stopped_is_superseded(world):
+    agent = world.agent(provider=Provider.CODEX).prompt()
+    session = replace(agent.session, home=str(world.places.codex_home), on_daemon=True)
+    world.cancel = ClientCouriers().cancel
+    async with stand_in(world.places.codex_home):
+        assert await statuses(world.warden.stop_turns(PERSON, [session])) == ["superseded"]

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import sqlite3
 from contextlib import closing, contextmanager
@@ -110,8 +111,13 @@ async def test_a_held_message_is_not_delivered_while_that_could_not_be_recorded(
         agent.restart()
         await world.wait(5)
         assert agent.taken == []
-    await world.wait(30)
-    await eventually(lambda: agent.messages == ["Kept"])
+    world.gate = asyncio.Event()
+    await world.wait(5)
+    await eventually(lambda: agent.taken)
+    await world.restart()
+    agent.read(agent.taken[0])
+    await eventually(lambda: not world.warden.mailbox.held())
+    assert agent.messages == ["Kept"]
 
 
 @pytest.mark.parametrize("harm", ["cut", "overwritten"])

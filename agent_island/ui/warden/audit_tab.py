@@ -2,11 +2,12 @@
 
 import asyncio
 
+from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QLineEdit
 
 from agent_island.service.service import Service
 from agent_island.store.warden_tables import Entry
-from agent_island.ui.tasks import sentence, start
+from agent_island.ui.tasks import Notice, sentence, start
 from agent_island.ui.warden import cells
 from agent_island.ui.warden.page import Page, TableOrEmpty
 from agent_island.ui.warden.table import Row, Table
@@ -30,6 +31,7 @@ class AuditTab(Page):
         self.filter.textChanged.connect(self._start_over)
         self.table = Table("Audit", HEADERS, optional=("Size", "From", "Action", "Time"))
         self.table.verticalScrollBar().valueChanged.connect(self._on_scrolled)
+        self.table.activated.connect(self._show_whole)
         self._list = TableOrEmpty(self.table, EmptyState())
         self.setLayout(column(self.filter, self._list, margin=(4, 3)))
         self._wanted = PAGE_ROWS
@@ -55,6 +57,14 @@ class AuditTab(Page):
         self.table.updateGeometries()
         bar.setValue(place)  # What the person is reading stays where it is
         self._on_scrolled()
+
+    def _show_whole(self, index: QModelIndex) -> None:
+        """A reason is often longer than its column."""
+        when, action, sender, to, status, _, reason = (
+            cell.text for cell in self.table.rows[index.row()].cells
+        )
+        about = f"{when}, from {sender} to {to}.\n\n{sentence(reason)}".strip()
+        Notice(f"{action}: {status.lower()}", about, parent=self).present()
 
     def _show_error(self, message: str) -> None:
         self._loaded = None

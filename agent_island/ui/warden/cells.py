@@ -44,11 +44,7 @@ def action(entry: Entry) -> Cell:
 
 
 def status(entry: Entry) -> Cell:
-    return Cell(status_word(entry.status), _TONES.get(entry.status, Tone.DIM))
-
-
-def status_word(result: str) -> str:
-    return result.replace("_", " ").capitalize()
+    return Cell(entry.status.replace("_", " ").capitalize(), _TONES.get(entry.status, Tone.DIM))
 
 
 def size(entry: Entry) -> Cell:

@@ -57,7 +57,7 @@ class Composer(Notice):
     """It stays open, with the text, for as long as somebody has not got the message."""
 
     def __init__(self, service: Service, sessions: Sequence[Session], parent: QWidget) -> None:
-        super().__init__(f"Message {words.counted(len(sessions), 'session')}", "", parent=parent)
+        super().__init__("Send a message", "", parent=parent)
         self._warden = service.warden
         self.text = QPlainTextEdit(placeholderText="It arrives under your name.")
         self.text.setAccessibleName("Message")

@@ -14,7 +14,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -24,12 +24,12 @@ from PySide6.QtWidgets import (
 )
 
 from agent_island.ui.marks import Mark, mark_icon
-from agent_island.ui.theme import GRID, MARK_SIZE, Tone, Type, colour, font
+from agent_island.ui.theme import GRID, MARK_SIZE, Tone, colour
 from agent_island.ui.widgets import tooltip
 
 CELL_PADDING = 7 * GRID
-MAX_COLUMN_CHARS = 30
-MIN_LAST_CHARS = 14
+LEAST_CHARS, MOST_CHARS = 17, 80  # Of a cell's text that its column makes room for
+MAX_MEASURED_ROWS = 500
 TINT_OPACITY = 0.09
 
 Index = QModelIndex | QPersistentModelIndex
@@ -116,7 +116,7 @@ class Table(QTableView):
 
     def __init__(self, name: str, headers: Sequence[str], optional: Sequence[str] = ()) -> None:
         self._rows, self._optional = _Rows(headers), optional
-        self._widths: list[int] = []
+        self._widths: dict[str, tuple[int, int]] = {}
         super().__init__()
         self.toggled = self._rows.toggled
         self.setModel(self._rows)
@@ -131,7 +131,6 @@ class Table(QTableView):
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
         header = self.horizontalHeader()
-        header.setFont(font(Type.SMALL))
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSectionsClickable(False)
@@ -198,29 +197,35 @@ class Table(QTableView):
         self.choice_changed.emit()
 
     def _measure(self) -> None:
-        metrics = self.fontMetrics()
-        self._widths = []
-        for column, header in enumerate(self._rows.headers):
-            cells = [row.cells[column] for row in self.rows]
-            is_last = column == len(self._rows.headers) - 1
-            limit = MIN_LAST_CHARS if is_last else MAX_COLUMN_CHARS
-            texts = {header, *(cell.text[:limit] for cell in cells)}
+        def width(column: int, max_chars: int) -> int:
+            cells = [row.cells[column] for row in self.rows[:MAX_MEASURED_ROWS]]
+            texts = {cell.text[:max_chars] for cell in cells}
             mark = MARK_SIZE + GRID if any(cell.mark for cell in cells) else 0
-            self._widths.append(max(map(metrics.horizontalAdvance, texts)) + mark + CELL_PADDING)
+            heading = QFontMetrics(bold).horizontalAdvance(self._rows.headers[column])
+            widths = (metrics.horizontalAdvance(text) + mark for text in texts)
+            return max([heading, *widths]) + CELL_PADDING
+
+        metrics, bold = self.fontMetrics(), QFont(self.font())
+        bold.setBold(True)
+        self._widths = {
+            header: (width(column, LEAST_CHARS), width(column, MOST_CHARS))
+            for column, header in enumerate(self._rows.headers)
+        }
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 5 * GRID)
         self._fit()
 
     def _fit(self) -> None:
-        """The room that is left goes to the last column if its text is long, else to all."""
-        headers, room = self._rows.headers, self.viewport().width()
-        shown = dict(zip(headers, self._widths, strict=False))
+        """Spare room goes to the columns whose text is cut, from the left, and then to all."""
+        shown, room = dict(self._widths), self.viewport().width()
         for header in self._optional:
-            if sum(shown.values()) > room:
-                del shown[header]
-        spare = room - sum(shown.values())
-        is_long = any(len(row.cells[-1].text) > MIN_LAST_CHARS for row in self.rows)
-        extra = 0 if is_long or spare < 0 else spare // (len(shown) or 1)
-        for column, header in enumerate(headers):
-            self.setColumnHidden(column, header not in shown)
-            if header in shown:
-                self.setColumnWidth(column, shown[header] + extra)
+            if sum(least for least, _ in shown.values()) > room:
+                shown.pop(header, None)
+        spare, widths = max(room - sum(least for least, _ in shown.values()), 0), {}
+        for header, (least, most) in shown.items():
+            widths[header] = min(least + spare, most)
+            spare -= widths[header] - least
+        for column, header in enumerate(self._widths):
+            self.setColumnHidden(column, header not in widths)
+            if header in widths:
+                is_last = column == len(self._widths) - 1  # It stretches over what is left
+                self.setColumnWidth(column, 0 if is_last else widths[header] + spare // len(widths))

@@ -32,6 +32,8 @@ TABS: dict[str, Callable[[Service], QWidget]] = {
 }
 NAMES = list(TABS)
 NARROW_WIDTH = 125 * GRID  # At the usual size of text
+# Qt leaves room for a tab's text even where there is none.
+CENTRED_ICONS = f"QTabBar::tab {{ padding-left: {2 * GRID}px; padding-right: -{2 * GRID}px; }}"
 MAX_PROBLEMS = 2
 TAB, ZOOM, GEOMETRY = "warden.tab", "warden.zoom", "warden.geometry"
 
@@ -55,12 +57,13 @@ class WardenWindow(AppWindow):
 
         percent = saved(ZOOM) or ""
         self.zoom = Zoom(self, int(percent[:3]) if percent.isdecimal() else 100)
+        self.zoom.apply(self)
         self.zoom.changed.connect(self._label_tabs)
         for keys, steps in (("Ctrl+=", 1), ("Ctrl++", 1), ("Ctrl+-", -1)):
             self.bind(keys, partial(self.zoom.step, steps))
         self.bind("Ctrl+0", self.zoom.reset)
         if not self.restoreGeometry(QByteArray.fromHex((saved(GEOMETRY) or "").encode())):
-            self.resize(self.screen().availableSize().boundedTo(QSize(220 * GRID, 140 * GRID)))
+            self.resize(self.screen().availableSize().boundedTo(QSize(245 * GRID, 140 * GRID)))
         self.tabs.setCurrentIndex(NAMES.index(name) if (name := saved(TAB) or "") in TABS else 0)
         self.tabs.currentChanged.connect(self._show_tab)
         self._show_tab(self.tabs.currentIndex())
@@ -87,13 +90,16 @@ class WardenWindow(AppWindow):
         name = NAMES[place]
         if name not in self.pages and (holder := self.tabs.widget(place)):
             self.pages[name] = TABS[name](self._service)
+            self.zoom.apply(self.pages[name])
             holder.setLayout(column(self.pages[name]))
-            self.zoom.apply()
         self.setWindowTitle(f"Warden \u2013 {name}")
         self._service.view_state.set(TAB, name)
 
     def _label_tabs(self) -> None:
         narrow = self.width() < NARROW_WIDTH * self.zoom.percent / 100
+        if narrow == (not self.tabs.tabText(0)):
+            return
+        self.tabs.tabBar().setStyleSheet(CENTRED_ICONS if narrow else "")
         for place, name in enumerate(NAMES):
             icon = QIcon(str(resource(f"tab-{name.lower()}.svg"))) if narrow else QIcon()
             self.tabs.setTabText(place, "" if narrow else name)

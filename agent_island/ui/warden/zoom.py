@@ -18,26 +18,30 @@ class Zoom(QObject):
     def __init__(self, window: QWidget, percent: int) -> None:
         super().__init__(window)
         self._window, self._angle = window, 0
+        self._sizes: set[int] = set()
         self.percent = min(max(percent, MIN_PERCENT), MAX_PERCENT)
 
     def step(self, steps: int) -> None:
         self.percent = min(max(self.percent + steps * STEP_PERCENT, MIN_PERCENT), MAX_PERCENT)
-        self.apply()
+        self.apply(self._window)
 
     def reset(self) -> None:
         self.percent = 100
-        self.apply()
+        self.apply(self._window)
 
-    def apply(self) -> None:
-        """Under a style sheet no widget inherits its font, so each is given its own."""
-        widgets = [w for w in self._window.findChildren(QWidget) if w.window() is self._window]
-        sizes = [w.property(_OWN_SIZE) or QFontInfo(w.font()).pixelSize() for w in widgets]
-        for widget, size in zip(widgets, sizes, strict=True):
-            if self.percent != 100 or widget.property(_OWN_SIZE):
-                widget.setProperty(_OWN_SIZE, size)
-                font = widget.font()
-                font.setPixelSize(round(size * self.percent / 100))
-                widget.setFont(font)
+    def apply(self, top: QWidget) -> None:
+        """Give it a new part before that has a parent."""
+        for widget in top.findChildren(QWidget):
+            if widget.window() is top and not widget.property(_OWN_SIZE):
+                widget.setProperty(_OWN_SIZE, size := QFontInfo(widget.font()).pixelSize())
+                self._sizes.add(size)
+        if self.percent != 100 or self._window.styleSheet():
+            # A font that is set on a widget would be undone by the next change of scheme.
+            rules = (
+                f'*[{_OWN_SIZE}="{size}"] {{ font-size: {round(size * self.percent / 100)}px; }}'
+                for size in self._sizes
+            )
+            self._window.setStyleSheet("".join(rules))
         self.changed.emit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
