@@ -65,7 +65,8 @@ class ClaudeHome:
         if live is not False:
             compaction = self._settings.compaction(header.cwd, process, digest.context.model)
         status = running.file.status if running else None
-        return Surroundings(live, status, process, compaction=compaction)
+        opened_at = running.file.process.opened_at if running else None
+        return Surroundings(live, status, process, reopened_at=opened_at, compaction=compaction)
 
     def forget(self, session_id: str) -> None:
         self._subagents.pop(session_id, None)

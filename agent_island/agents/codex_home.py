@@ -16,6 +16,7 @@ from agent_island.disk.files import MAX_SIDE_FILE_BYTES, open_shared
 from agent_island.disk.stamps import Stamp, stamp
 from agent_island.formats.fields import table, text
 
+SURE_LEAD_S = 120.0
 LIMIT_SETTING = "model_auto_compact_token_limit"
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -74,6 +75,7 @@ class CodexHome:
             live=False if archived else self._is_live(lock, digest),
             process=holder,
             on_daemon=bool(holder and holder.pid == self._daemon_pid),
+            reopened_at=_reopened_at(lock, digest) if lock else None,
             title=self._titles.get(thread_id),
             compaction=self._compaction,
         )
@@ -95,6 +97,16 @@ class CodexHome:
                 return file.read(MAX_SIDE_FILE_BYTES).decode("utf-8-sig", "replace")
         except OSError:
             return ""
+
+
+def _reopened_at(lock: Lock, digest: Digest) -> float | None:
+    """A resume does not mark the end of a turn that a crash cut off.
+
+    A start time shifts when the clock is set, so a small lead counts only if we saw the handover.
+    """
+    started_at = lock.holder.started_at if lock.holder else None
+    lead_s = (started_at or 0.0) - (digest.turn.active_at or 0.0)
+    return started_at if lock.taken_over or lead_s > SURE_LEAD_S else None
 
 
 def _autocompact(config: str) -> Autocompact:

@@ -10,11 +10,13 @@ from agent_island.disk.stamps import stamp
 
 ASK_LSOF_S = 30.0
 LSOF_LIMIT_S = 3.0
+TAKING_S = 0.5  # Between making the file and locking it
 
 
 class Lock(NamedTuple):
     holder: Process | None
     unheld_since: float | None = None  # None with no holder means that we cannot tell
+    taken_over: bool = False  # From a process that left it behind
 
 
 class Locks:
@@ -57,11 +59,10 @@ class Locks:
 def _lock(pid: int | None, old: Lock, now: float) -> Lock:
     if pid is None:
         return Lock(None, old.unheld_since or now)
-    return (
-        old
-        if old.holder and old.holder.pid == pid
-        else Lock(Process(pid, processes.start_time(pid)))
-    )
+    if old.holder and old.holder.pid == pid:
+        return old
+    taken_over = bool(old.holder) or now - (old.unheld_since or now) > TAKING_S
+    return Lock(Process(pid, processes.start_time(pid)), taken_over=taken_over)
 
 
 def _from_proc(folder: str, names: list[str]) -> dict[str, int] | None:

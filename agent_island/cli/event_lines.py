@@ -28,7 +28,8 @@ class EventLines:
             case "waiting":
                 row = self._rows[event["sessionId"]]
                 title = f" ({row['title']})" if row["title"] else ""
-                return f"{wording.REASONS[Reason(event['reason'])]}: {row['name']}{title}"
+                text = f": {event['text']}" if event["text"] else ""
+                return f"{wording.REASONS[Reason(event['reason'])]}: {row['name']}{title}{text}"
             case "alarm":
                 return "Alarm: " + ", ".join(self._rows[key]["name"] for key in event["waiting"])
             case "cleared":

@@ -24,6 +24,6 @@ def run_why(args: Namespace) -> None:
     if args.json:
         emit(found)
         return
-    say(found["name"])
+    say(": ".join(filter(None, (found["name"], found["text"]))))
     for heading, value, evidence in explanation_lines(found):
         say(f"{heading:<6} {value}: {evidence}")

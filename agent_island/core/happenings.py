@@ -6,6 +6,7 @@ from agent_island.core.alarm import Signals
 from agent_island.core.session import Session
 from agent_island.core.snapshot import Snapshot
 from agent_island.core.wire import Json, row
+from agent_island.core.wording import wait_text
 
 
 def wire_events(
@@ -22,11 +23,9 @@ def wire_events(
     if signals.cleared:
         yield {"event": "cleared"}
     for entry in signals.announced:
-        yield {
-            "event": "waiting",
-            "sessionId": entry.session.session_id,
-            "reason": entry.wait.reason,
-        }
+        session_id, wait = entry.session.session_id, entry.wait
+        text = wait_text(wait, wait.since)
+        yield {"event": "waiting", "sessionId": session_id, "reason": wait.reason, "text": text}
     if signals.rang:
         waiting = [session.session_id for session in new.alarm]
         yield {"event": "alarm", "sessionId": waiting[0], "waiting": waiting}

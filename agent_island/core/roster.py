@@ -176,7 +176,7 @@ class Roster:
         # The hook also fires for the daemon's threads, and the daemon knows better.
         reported = [one for name, one in sources.items() if name != HOOK or DAEMON not in sources]
         status = strongest(digest.turn, [*reported, around.status])
-        verdict = judge(digest.turn, live, status, sighting.history, now)
+        verdict = judge(digest.turn, live, status, sighting.history, now, around.reopened_at)
         if tier is not Tier.SUBAGENT and live is not False:
             verdict = self._with_requests_of(family, verdict)
         usage, usage_expiry = usage_stats(sighting, now)

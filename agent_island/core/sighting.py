@@ -22,6 +22,7 @@ class Surroundings(NamedTuple):
     status: Status | None = None
     process: Process | None = None
     on_daemon: bool = False
+    reopened_at: float | None = None  # When its process began, if an earlier one may have died
     title: str | None = None
     parent_id: str | None = None
     spawn_id: str | None = None  # The call that started it, where that names its parent

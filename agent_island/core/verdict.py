@@ -34,7 +34,6 @@ class Status:
     evidence: str
     ask: Ask | None = None
     text: str | None = None
-    process_started_at: float | None = None
     replayed: bool = False
     lapses: bool = False  # Nothing will withdraw it, so later activity in the transcript does
 
@@ -63,7 +62,12 @@ def strongest(turn: Turn, statuses: Iterable[Status | None]) -> Status | None:
 
 
 def judge(
-    turn: Turn, live: bool | None, status: Status | None, history: History, now: float
+    turn: Turn,
+    live: bool | None,
+    status: Status | None,
+    history: History,
+    now: float,
+    reopened_at: float | None = None,
 ) -> Verdict:
     if live is False:
         status = None
@@ -76,7 +80,7 @@ def judge(
         return Verdict(State.ERROR, turn.evidence, wait)
 
     active_at = turn.active_at or 0.0
-    gone = live is False or bool(status and (status.process_started_at or 0.0) > active_at)
+    gone = live is False or (reopened_at or 0.0) > active_at
     rest = status if status and status.activity is Activity.IDLE else None
     rest = rest if rest and rest.since >= active_at else None
     if turn.ending and not turn.held_by:

@@ -6,12 +6,14 @@ from agent_island.core.manners import Decision, Ruling, never_rings
 from agent_island.core.session import Session
 from agent_island.core.settings import Settings
 from agent_island.core.wire import Json
+from agent_island.core.wording import wait_text
 
 
 def explanation(session: Session, decision: Decision | None) -> Json:
     return {
         "sessionId": session.session_id,
         "name": session.name,
+        "text": wait_text(session.wait, session.wait.since) if session.wait else None,
         "tier": {"value": session.tier, "evidence": session.tier_evidence},
         "state": {"value": session.state, "evidence": session.state_evidence},
         "alarm": {"value": decision.ruling, "evidence": decision.rule} if decision else None,

@@ -1,6 +1,7 @@
 """The owner of the sessions and the alarm. It lives on one asyncio loop, and never blocks."""
 
 import asyncio
+import math
 from collections.abc import Collection, Iterable, Mapping
 
 from agent_island.core.alarm import Alarm, Signals
@@ -24,7 +25,8 @@ from agent_island.watch.ledger import Report
 HEARTBEAT_S = 1.0
 SLEEP_GAP_S = 20.0  # Between two heartbeats
 SHORTEST_TIMER_S = 0.002  # Qt wakes a little early
-LONGEST_TIMER_S = 3_600.0
+# Anything further off is left to the heartbeat, as qasync keeps cancelled timers until due.
+LONGEST_TIMER_S = 5.0
 
 Changes = Mapping[str, Session | None]
 
@@ -61,6 +63,7 @@ class Engine:
         self._due = self._stepping = self._closed = False
         self._beat_at: float | None = None
         self._roster_due: float | None = None
+        self._alarm_due: float | None = None
 
     def take(self, report: Report) -> None:
         for sighting in report.seen:
@@ -155,7 +158,7 @@ class Engine:
         return explanation(self.find(session_id), self._alarm.decisions.get(session_id))
 
     def is_overdue(self) -> bool:
-        """Whether to `step`, since timers see neither sleep nor a change of the wall clock.
+        """Whether to `step`: for a far deadline, after sleep, or for a change of the wall clock.
 
         Ask it every HEARTBEAT_S, from any thread.
         """
@@ -163,7 +166,7 @@ class Engine:
         if self._has_slept(now):
             return True
         self._beat_at = now
-        return self._roster_due is not None and self._roster_due <= self.clock.wall() - HEARTBEAT_S
+        return self._delay_s(now) <= 0
 
     def close(self) -> None:
         self._closed = True
@@ -193,12 +196,13 @@ class Engine:
             self._due, self._timer = True, asyncio.get_running_loop().call_soon(self.step)
 
     def _set_timer(self) -> None:
-        now, wall = self.clock.steady(), self.clock.wall()
-        alarm_at, roster_at = self._alarm.next_step(self._conditions(), now), self._roster_due
-        delays = [at - zero for at, zero in ((alarm_at, now), (roster_at, wall)) if at is not None]
-        if delays:
-            delay_s = min(max(min(delays), SHORTEST_TIMER_S), LONGEST_TIMER_S)
+        if (delay_s := self._delay_s(self.clock.steady())) <= LONGEST_TIMER_S:
+            delay_s = max(delay_s, SHORTEST_TIMER_S)
             self._timer = asyncio.get_running_loop().call_later(delay_s, self.step)
+
+    def _delay_s(self, now: float) -> float:
+        dues = (self._alarm_due, now), (self._roster_due, self.clock.wall())
+        return min((at - zero for at, zero in dues if at is not None), default=math.inf)
 
     def _has_slept(self, now: float) -> bool:
         return self._beat_at is not None and now - self._beat_at > SLEEP_GAP_S
@@ -232,6 +236,7 @@ class Engine:
                 self._alarm.forget(session_id)
         self._presence.attend(self._alarm.undecided(), sessions.values(), now)
         signals = self._alarm.step(self._conditions(), now)
+        self._alarm_due = self._alarm.next_step(self._conditions(), now)
         self.snapshot = Snapshot(
             sessions,
             tuple(self._alarm.waiting()),

@@ -2,13 +2,18 @@ import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import pytest
 
+from agent_island.agents.codex_home import CodexHome
 from agent_island.agents.codex_locks import holders_in
+from agent_island.core.roster import Roster
 from agent_island.core.session import Autocompact
+from agent_island.core.settings import Settings
 from agent_island.demo.writers import ClaudeSession, CodexThread
+from agent_island.watch.ledger import Ledger
 from tests.support.looking import ago, look, seen
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs /proc")
@@ -78,6 +83,20 @@ def test_a_codex_thread_is_open_while_its_lock_is_held(places):
         )
         assert seen(thread).on_daemon
     assert (seen(thread).live, seen(thread).state) == (False, "idle")
+
+
+@on_linux
+def test_a_turn_that_a_crash_cut_off_is_over_once_the_thread_is_resumed(places):
+    thread = CodexThread(places.codex_home, now=ago(5)).prompt()
+    lock = places.codex_home / "thread-writer-locks" / f"{thread.id}.lock"
+    lock.parent.mkdir()
+    ledger, roster, states = Ledger(CodexHome(str(places.codex_home))), Roster(Settings()), []
+    for _ in ("the first process", "the one that resumes"):
+        with client(lock, script=HOLD):
+            roster.see(*ledger.survey(0, time.time()).seen)
+            states.append(roster.refresh(time.time())[thread.id].state)
+
+    assert states == ["working", "idle"]
 
 
 def test_a_release_that_takes_no_locks_is_unknown(places):

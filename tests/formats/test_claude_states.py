@@ -86,6 +86,14 @@ def test_a_paused_workflow_leaves_nothing_pending(session):
     assert seen(session).state == "idle"
 
 
+def test_a_resume_that_notes_a_dead_task_starts_no_turn(session):
+    session.prompt().result(session.call("Workflow"), status="async_launched", taskId="w")
+    session.finish(pendingWorkflowCount=1)
+    note = session.user(notification("w", "<status>stopped</status>"), queueTranscriptOnly=True)
+
+    assert seen(session.append(note)).state == "idle"
+
+
 @pytest.mark.parametrize(
     "line",
     [

@@ -50,11 +50,11 @@ def status_file(record: Record, written_at: float) -> StatusFile | None:
     )
     ticks = record.get("procStart")
     start_ticks = str(ticks) if whole(ticks) else text(ticks)
-    status = _status(record, opened_at, written_at)
+    status = _status(record, written_at)
     return StatusFile(header, process, start_ticks, text(record.get("pidDomain")), status)
 
 
-def _status(record: Record, opened_at: float | None, written_at: float) -> Status | None:
+def _status(record: Record, written_at: float) -> Status | None:
     word, waiting_for = text(record.get("status")) or "", text(record.get("waitingFor")) or ""
     activity = ACTIVITIES.get(word)
     if activity is None or (activity is Activity.WAITING and waiting_for == MENU):
@@ -63,4 +63,4 @@ def _status(record: Record, opened_at: float | None, written_at: float) -> Statu
     evidence = f"its status file says {word}"
     if activity is Activity.WAITING and waiting_for in ASKS:
         evidence += f" ({waiting_for})"
-    return Status(activity, since, evidence, ASKS.get(waiting_for), process_started_at=opened_at)
+    return Status(activity, since, evidence, ASKS.get(waiting_for))

@@ -1,0 +1,1 @@
+"""Coverage-guided fuzzing with atheris. Run `python -m fuzz`."""

@@ -1,0 +1,197 @@
+"""What is fuzzed, and what must hold for any input."""
+
+import ast
+import asyncio
+import json
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["agent_island"]):
+    import agent_island
+    from agent_island.api.table import OPERATIONS, handle_for
+    from agent_island.core import fitting, previews, sharing, wording
+    from agent_island.core.errors import IslandError
+    from agent_island.core.roster import Roster
+    from agent_island.core.session import Provider
+    from agent_island.core.settings import Settings
+    from agent_island.core.sighting import Sighting
+    from agent_island.core.wire import row
+    from agent_island.demo.workflow import play_workflow
+    from agent_island.demo.writers import ClaudeSession, CodexThread
+    from agent_island.disk.lines import Line
+    from agent_island.formats.claude import display as claude_display
+    from agent_island.formats.claude.compaction import compaction
+    from agent_island.formats.claude.status import status_file
+    from agent_island.formats.codex import display as codex_display
+    from agent_island.formats.reader import READERS
+    from agent_island.service.service import Service
+    from agent_island.store.places import Places
+    from agent_island.watch.decoder import Decoder
+
+from fuzz.values import mutated, value
+
+PLACES = Places.from_environment()
+# These reach a service that a request names, or end the app.
+LEFT_OUT = ("push_test", "quit")
+ANSWER_WAIT_S = 0.02
+
+
+def words_of(*packages: str) -> list[str]:
+    """The short strings in the code under test: its keys, types and tags."""
+    root = Path(agent_island.__file__).parent
+    trees = (ast.parse(path.read_bytes()) for name in packages for path in root.glob(name))
+    constants = (
+        node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)
+    )
+    return sorted({word for word in constants if isinstance(word, str) and len(word) < 32})
+
+
+def transcripts() -> dict[Provider, CodexThread | ClaudeSession]:
+    codex, claude = CodexThread(PLACES.codex_home), ClaudeSession(PLACES.claude_home)
+    for one in (codex, claude):
+        one.prompt().result(one.call(cmd="make")).result(one.question()).title("Title").spawn()
+        one.finish().prompt().fail().prompt().interrupt().prompt().finish()
+    codex.usage(9, primary={"used_percent": 100.0, "window_minutes": 300, "resets_at": 19 * 10**8})
+    list(play_workflow(claude.path, time.time))
+    claude.status("waiting", "permission prompt", pidDomain="linux:other:pid:[0]")
+    return {Provider.CODEX: codex, Provider.CLAUDE: claude}
+
+
+def records():
+    words, written = words_of("formats/**/*.py"), transcripts()
+    samples = {
+        key: list(map(json.loads, one.path.read_bytes().splitlines()))
+        for key, one in written.items()
+    }
+    status = json.loads(written[Provider.CLAUDE].status_path.read_bytes())
+
+    def check(source):
+        provider = source.PickValueInList(list(Provider))
+        decoder = Decoder(READERS[provider], "id", Counter())
+        digest = decoder.blank()
+        for number in range(source.ConsumeIntInRange(1, 8)):
+            record = mutated(source, source.PickValueInList(samples[provider]), words)
+            digest = decoder.add(digest, Line(number, number + 1, json.dumps(record).encode()))
+            claude_display.passages(record)
+            codex_display.passages(record, samples[Provider.CODEX][0])
+        decoder.add(digest, Line(0, 1, source.ConsumeBytes(source.ConsumeIntInRange(0, 40))))
+        status_file(mutated(source, status, words), 1.0)
+        compaction({"file": mutated(source, {"env": {}}, words)}, None, digest.context.model)
+
+        roster = Roster(Settings())
+        roster.see(Sighting(provider, "/home", None, digest))
+        for session in roster.refresh(time.time()).values():
+            json.loads(fitting.serialise(row(session)))
+            said = wording.wait_text(session.wait, time.time()) if session.wait else None
+            assert all(
+                text == previews.printable(text)
+                for text in (session.name, session.title or "", said or "")
+            )
+
+    return check
+
+
+def previews_target():
+    secret = "Zq7" * 8
+    secrets = [f"sk-{secret}", f"Bearer {secret}", f"https://me:{secret}@host", f"ghp_{secret}"]
+
+    def check(source):
+        before, after = (source.ConsumeUnicode(source.ConsumeIntInRange(0, 300)) for _ in range(2))
+        padding = " " * source.ConsumeIntInRange(1, previews.MAX_SOURCE_CHARS)
+        shown = (
+            previews.preview(f"{before}{padding}{source.PickValueInList(secrets)} {after}") or ""
+        )
+        assert len(shown) <= previews.MAX_PREVIEW_CHARS
+        assert shown == previews.printable(shown)
+        assert "Zq" not in shown or "Z" in before + after
+
+    return check
+
+
+def fitter():
+    words = words_of("core/fitting.py", "core/page.py", "core/wire.py")
+
+    def text(source):
+        return source.ConsumeUnicode(4) * source.ConsumeIntInRange(0, 900)
+
+    def record(source, seq):
+        return {"seq": seq, "kind": text(source), "time": None, "text": text(source)}
+
+    def check(source):
+        session = {
+            "sessionId": "id",
+            "name": text(source),
+            "title": text(source),
+            "cwd": text(source),
+        }
+        events = [record(source, seq) for seq in range(source.ConsumeIntInRange(0, 6))]
+        page = {
+            "session": session,
+            "events": events,
+            "turnOpener": record(source, 0),
+            "before": None,
+        }
+        other = {"event": "x", "more": value(source, words), "rows": [session] * 3}
+        budget = source.ConsumeIntInRange(2_000, 20_000)
+        for reply in (page, other):
+            assert len(fitting.serialise(fitting.fit(reply, budget))) <= budget
+        assert fitting.fit(page, budget)["session"]["sessionId"] == "id"
+
+    return check
+
+
+def requests():
+    loop, ids = asyncio.new_event_loop(), [one.id for one in transcripts().values()]
+    words = [*words_of("api/*.py", "core/sharing.py"), *ids * 20]
+    escaped = []
+    loop.set_exception_handler(lambda loop, context: escaped.append(context))
+
+    async def start():
+        service = Service(PLACES)
+        service.start()
+        await service.ready()
+        return service
+
+    service = loop.run_until_complete(start())
+    operations = [
+        (who, name) for who, table in OPERATIONS.items() for name in table if name not in LEFT_OUT
+    ]
+    shared = sharing.encode(sharing.Shared(service.engine.find(ids[0]), answered=False))
+    plausible = {"name": ids[0], "to": ids[1], "message": "Hello", "seconds": 5, "sinceSeconds": 60}
+    plausible |= {
+        "caller": {"threadId": ids[0]},
+        "sessionId": ids[0],
+        "agents": ids,
+        "reason": "Why",
+    }
+    plausible |= {"agent": ids[0], "target_agent": ids[0], "action": "nudge", "max_lines": 9}
+    plausible |= {"limit": 9, "filter": "", "on": True, "id": "A" * 52, "keys": []}
+
+    def check(source):
+        caller, name = source.PickValueInList(operations)
+        params = json.loads(json.dumps(mutated(source, plausible, words)))
+        answer = handle_for(service, caller, "peer")(name, params, fitting.serialise)
+        with suppress(IslandError, TimeoutError):
+            fitting.serialise(loop.run_until_complete(asyncio.wait_for(answer, ANSWER_WAIT_S)))
+        if found := sharing.decode(mutated(source, shared, words), "box", 0.0):
+            fitting.serialise(row(found.session))
+        assert not escaped
+
+    return check
+
+
+if __name__ == "__main__":
+    makers = {
+        "records": records,
+        "previews": previews_target,
+        "fitter": fitter,
+        "requests": requests,
+    }
+    check = makers[sys.argv.pop(1)]()
+    atheris.Setup(sys.argv, lambda data: check(atheris.FuzzedDataProvider(data)))
+    atheris.Fuzz()
