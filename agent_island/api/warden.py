@@ -78,7 +78,7 @@ async def transcript(service: Service, request: Request) -> Json:
     from agent_island.watch.paging import readable_lines
 
     session = await service.warden.find(request.text("agent"))
-    max_lines = int(min(request.number("max_lines", 1, 2**63), MAX_LINES))
+    max_lines = int(min(request.number("max_lines", 1), MAX_LINES))
     lines: list[str] = []
     truncated = False
     if session.path:

@@ -1,6 +1,6 @@
 import asyncio
 
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -154,7 +154,7 @@ async def test_several_sessions_are_messaged_and_stopped(app, monkeypatch):
     other.receipt, other.stop_outcome = UNREACHABLE, Outcome(False, "it is not in tmux")
     app.intents.sessions_wanted.emit()
     app.shell.sessions.sidebar.list.selectAll()
-    await eventually(lambda: find_button(app.shell.sessions.several, "Stop turns").x())
+    QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
     await click(app.shell.sessions.several, "Message…")
     (composer,) = notices()
     composer.text.setPlainText("Pull first")

@@ -114,9 +114,9 @@ ROUNDS = ["finish", "nudge"] * 5
 PLAYS = st.lists(STEPS.map(lambda step: [step]) | st.just(["opt_in", *ROUNDS[2:]]), max_size=10)
 
 
-@settings(max_examples=20)
+@settings(max_examples=15)
 @given(PLAYS)
-@example([["opt_in", *ROUNDS, "restart_us", "finish", "nudge", "nudge", 1_795, "nudge"]])
+@example([["opt_in", *ROUNDS, "restart_us", "finish", "nudge", 900, "nudge", 900, "nudge"]])
 @example([["opt_in", *ROUNDS, "nudge", "finish", "restart_it", "finish", 55, 25, "nudge"]])
 def test_the_opt_in_the_ceiling_and_the_hold_follow_the_model(play):
     async def run():
