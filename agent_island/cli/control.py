@@ -4,7 +4,7 @@ import asyncio
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
-from agent_island.cli.arguments import add_name
+from agent_island.cli.arguments import add_json, add_name
 from agent_island.cli.link import ask, find_among, find_session
 from agent_island.cli.output import tell
 from agent_island.control.turns import cancel, compact
@@ -15,23 +15,24 @@ from agent_island.core.session import Session
 
 def declare_compact(parser: ArgumentParser) -> None:
     add_name(parser)
+    add_json(parser)
 
 
-def declare_cancel(parser: ArgumentParser) -> None:
-    add_name(parser)
+declare_cancel = declare_compact
 
 
 def run_compact(args: Namespace) -> None:
     session, others = find_among(args.name)
-    _conclude(session, asyncio.run(compact(session, others)), compacting=True)
+    outcome = asyncio.run(compact(session, others))
+    tell(_audited(session, outcome, compacting=True), as_json=args.json)
 
 
 def run_cancel(args: Namespace) -> None:
     session = find_session(args.name)
-    _conclude(session, asyncio.run(cancel(session)), compacting=False)
+    tell(_audited(session, asyncio.run(cancel(session)), compacting=False), as_json=args.json)
 
 
-def _conclude(session: Session, outcome: Outcome, *, compacting: bool) -> None:
+def _audited(session: Session, outcome: Outcome, *, compacting: bool) -> Outcome:
     with suppress(IslandError):  # With no app running, there is no audit to tell
         ask(
             "note",
@@ -40,4 +41,4 @@ def _conclude(session: Session, outcome: Outcome, *, compacting: bool) -> None:
             done=outcome.done,
             message=outcome.message,
         )
-    tell(outcome)
+    return outcome

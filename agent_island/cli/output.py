@@ -47,7 +47,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], max_chars: int =
     say("\n".join(padded))
 
 
-def tell(outcome: "Outcome") -> None:
+def tell(outcome: "Outcome", *, as_json: bool = False) -> None:
     if not outcome.done:
         raise IslandError(": ".join(filter(None, (outcome.message, outcome.command))))
-    say(outcome.message)
+    emit({"message": outcome.message}) if as_json else say(outcome.message)

@@ -1,5 +1,7 @@
 """`config.toml`. A broken file is never overwritten, and a person's comments survive a change."""
 
+import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -90,9 +92,10 @@ def _parse(path: Path, text: str) -> Settings:
             f"{path} has version {version!r:.20}, not {VERSION}; upgrade Agent Island"
         )
     try:
-        return from_tables(tables)
+        settings = from_tables(tables)
     except IslandError as error:
         raise IslandError(f"{path}: {error}") from error
+    return replace(settings, muted_folders=tuple(map(os.path.expanduser, settings.muted_folders)))
 
 
 def _advice(text: str) -> str:

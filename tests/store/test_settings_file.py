@@ -81,6 +81,12 @@ def test_a_rule_is_disabled_by_zero_or_false(path):
     )
 
 
+def test_a_muted_folder_may_start_at_home(path, home):
+    path.write_text("alarm.muted_folders = ['~/lab']")
+
+    assert load_settings(path).muted_folders == (f"{home}/lab",)
+
+
 def test_an_all_default_file_is_never_written(path):
     save_setting(path, "alarm.subagents", False)
     assert not path.exists()
