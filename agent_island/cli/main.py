@@ -27,12 +27,17 @@ COMMANDS = {
     "deregister": ("warden", "keep messages and nudges from an agent"),
     "auto-continue": ("warden", "allow or forbid a supervisor to nudge an agent"),
     "audit": ("warden", "list what was delivered and decided, the newest first"),
+    "peers": ("peers", "list the other instances on the LAN, and print this one's ID"),
+    "pair": ("peers", "trust another instance; it must pair with this one too"),
+    "unpair": ("peers", "cut the link to a peer, and stop trusting it"),
+    "push": ("peers", "set, test or clear the push of an unanswered alarm to your phone"),
     "mcp": ("mcp", "serve the Warden's tools to an agent"),
     "setup": ("setup", "install or remove the hook and the MCP server"),
     "hook": ("hook", "the entry point of Codex's hook"),
     "config": ("config", "read or change the settings"),
     "doctor": ("doctor", "check the set-up"),
 }
+HELP_COLUMNS = 80
 FAILED, INTERRUPTED = 1, 130
 
 
@@ -64,18 +69,25 @@ def main(arguments: list[str] | None = None) -> int:
 
 def build_parser(command: str | None) -> "ArgumentParser":
     """The parser for one command, or the one that only lists them."""
-    from argparse import ArgumentParser
+    from argparse import ArgumentParser, HelpFormatter
+    from functools import partial
 
     from agent_island import __version__
 
     about = "An alarm for Codex and Claude Code. With no command, it starts the tray app."
-    parser = ArgumentParser("agent-island", description=about, allow_abbrev=False)
+    # With no width given, every start would import shutil to ask the terminal.
+    layout = partial(HelpFormatter, width=HELP_COLUMNS)
+    parser = ArgumentParser(
+        "agent-island", description=about, formatter_class=layout, allow_abbrev=False
+    )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND")
     for name in [command] if command else COMMANDS:
         text = COMMANDS[name][1]
         about = f"{text[0].upper()}{text[1:]}."
-        own = commands.add_parser(name, help=text, description=about, allow_abbrev=False)
+        own = commands.add_parser(
+            name, help=text, description=about, formatter_class=layout, allow_abbrev=False
+        )
         if command and command != "hook":
             _function("declare", command)(own)
     return parser

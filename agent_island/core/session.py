@@ -72,6 +72,8 @@ class Wait:
 
 @dataclass(frozen=True, slots=True)
 class UsageStats:
+    """What the warnings are judged by."""
+
     context_tokens: int | None = None
     subagents_1h: int | None = None
     autocompact: Autocompact = Autocompact.UNKNOWN
@@ -88,6 +90,8 @@ class Rule(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class UsageWarning:
+    """A rule that a session breaks, and what to do about it."""
+
     rule: Rule
     value: int | None
     limit: int | None
@@ -111,6 +115,8 @@ class Process:
 
 @dataclass(frozen=True, slots=True)
 class Session:
+    """One row, however many files it has."""
+
     session_id: str
     name: str
     provider: Provider

@@ -78,6 +78,8 @@ def _option(key: str, default: object, kind: Kind) -> Any:
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    """The values in force. Each field declares its key in the file, its default and its kind."""
+
     subagents: bool = _option("alarm.subagents", False, SWITCH)
     style: Style = _option("alarm.style", Style.FULL_SCREEN, STYLE)
     screens: str = _option("alarm.screens", "all", TEXT)  # all, primary, or a screen's name

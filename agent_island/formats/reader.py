@@ -12,6 +12,8 @@ from agent_island.formats.fields import Record
 class Reader(Protocol):
     # A line that starts with one of these is of no use, and is not worth parsing.
     SKIPPED_PREFIXES: tuple[bytes, ...]
+    # A tool call, its result or its usage holds one of these.
+    ROUTINE_MARKS: tuple[bytes, ...]
     # Lines that matter long after their turn hold one of these, so they are found unparsed.
     SPAWN_MARKS: tuple[bytes, ...]
     TITLE_MARKS: tuple[bytes, ...]

@@ -9,6 +9,8 @@ APP_NAME = "agent-island"
 
 @dataclass(frozen=True, slots=True)
 class Places:
+    """None of these need exist yet."""
+
     config_file: Path
     state_dir: Path
     log_dir: Path

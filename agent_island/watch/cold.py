@@ -12,6 +12,7 @@ from agent_island.core.digest import RATE_WINDOW_S, Digest, fold
 from agent_island.core.session import Origin, Tier
 from agent_island.core.turn import Phase, Turn
 from agent_island.disk.lines import Line, backward, forward, sifted
+from agent_island.formats.reader import Reader
 from agent_island.watch.decoder import Decoder
 
 KIB, MIB = 2**10, 2**20
@@ -22,7 +23,9 @@ TURN_BYTES = 8 * MIB  # Parsed in search of the last turn's start
 LONG_LINE_BYTES = MIB  # The most that one line takes of that budget
 TAIL_SEARCH_BYTES = 128 * MIB  # Passed over in that search
 LAST_HOUR_BYTES = 32 * MIB
-LASTING_BYTES = 2 * MIB
+LASTING_BYTES = MIB
+
+_CLEAN_ENDS = ([ev.Output, ev.TurnEnded], [ev.Replied, ev.TurnEnded])
 
 
 class _Stretch:
@@ -69,8 +72,12 @@ def _head(file: IO[bytes], size: int, decoder: Decoder) -> tuple[Digest, int]:
 
 def _last_turn(lines: Iterator[Line], end: int, decoder: Decoder, head: Digest) -> _Stretch:
     stretch, spent, prompts, measured = _Stretch(end), 0, 0, False
+    last_two: list[type] = []
     for line in lines:
         stretch.start = line.start
+        # In a turn that has replied and ended, the tool calls on the way change nothing.
+        if measured and last_two in _CLEAN_ENDS and _is_routine(line.data or b"", decoder.reader):
+            continue
         record = decoder.record(line)
         if record is None or (reading := decoder.reading(record, head.header)) is None:
             continue
@@ -79,6 +86,8 @@ def _last_turn(lines: Iterator[Line], end: int, decoder: Decoder, head: Digest) 
         for event in reading.events:
             measured |= isinstance(event, ev.Measured)
             prompts += isinstance(event, ev.Prompted)
+            if len(last_two) < 2 and not isinstance(event, ev.Measured | ev.RateLimit | ev.Titled):
+                last_two.insert(0, type(event))
             if isinstance(event, ev.TurnStarted):
                 at_start = event.origin is not Origin.CONTINUATION
                 break
@@ -88,6 +97,12 @@ def _last_turn(lines: Iterator[Line], end: int, decoder: Decoder, head: Digest) 
         if (at_start and measured) or spent > TURN_BYTES:
             break
     return stretch
+
+
+def _is_routine(data: bytes, reader: Reader) -> bool:
+    holds = data.__contains__
+    lasting = reader.SPAWN_MARKS + reader.TASK_MARKS
+    return any(map(holds, reader.ROUTINE_MARKS)) and not any(map(holds, lasting))
 
 
 def _earlier(

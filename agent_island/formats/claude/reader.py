@@ -11,6 +11,7 @@ from agent_island.formats.claude.user import settled_tasks, user_events
 from agent_island.formats.fields import Record, moment, table, text, whole
 
 SKIPPED_PREFIXES: tuple[bytes, ...] = (b'{"type":"api-request', b'{"type":"file-history-')
+ROUTINE_MARKS: tuple[bytes, ...] = (b'"tool_use_id"', b'"tool_use"')
 TITLE_MARKS: tuple[bytes, ...] = (b'-title"',)
 TASK_MARKS: tuple[bytes, ...] = (b"async_launched", b"<task-id>", b"teammate_", b'"turn_duration"')
 PROMPT_MARKS: tuple[bytes, ...] = (b'"human"',)

@@ -12,6 +12,13 @@ from agent_island.formats.fields import Record, epoch, moment, number, table, ta
 from agent_island.formats.prompts import typed_text
 
 SKIPPED_PREFIXES: tuple[bytes, ...] = ()
+ROUTINE_MARKS: tuple[bytes, ...] = (
+    b'"call_id"',
+    b'"encrypted_content"',
+    b'"CommandExecution"',
+    b'"token_usage_record"',
+    b'"token_count"',
+)
 TITLE_MARKS: tuple[bytes, ...] = ()
 TASK_MARKS: tuple[bytes, ...] = ()
 PROMPT_MARKS: tuple[bytes, ...] = (b"turn_trigger",)
