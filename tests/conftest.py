@@ -11,6 +11,8 @@ from hypothesis import HealthCheck, settings
 from agent_island.store.places import Places
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+if "WINDIR" in os.environ:  # Off screen, Qt on Windows finds no font by itself
+    os.environ.setdefault("QT_QPA_FONTDIR", os.path.join(os.environ["WINDIR"], "Fonts"))
 
 settings.register_profile(
     "seeded",
