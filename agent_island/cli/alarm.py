@@ -31,6 +31,8 @@ def run_dismiss(args: Namespace) -> None:
     reply = ask("dismiss")
     if args.json:
         emit(reply)
+    elif reply["keptRunning"]:
+        say(f"Kept {len(reply['keptRunning'])} running, and dismissed {len(reply['dismissed'])}.")
     else:
         say(f"Dismissed {len(reply['dismissed'])}." if reply["dismissed"] else "Nothing waits.")
 

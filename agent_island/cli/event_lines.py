@@ -34,4 +34,10 @@ class EventLines:
                 return "Alarm: " + ", ".join(self._rows[key]["name"] for key in event["waiting"])
             case "cleared":
                 return "Alarm cleared"
+            case "stop_requested":
+                return (
+                    f"{event['sender']} will stop {', '.join(event['agents'])} in"
+                    f" {event['seconds']} s ({event['reason'] or 'no reason given'})."
+                    " To keep them running: agent-island dismiss"
+                )
         return None

@@ -11,6 +11,7 @@ from contextlib import closing
 import pytest
 from mcp import Client, StdioServerParameters
 
+from agent_island.cli.event_lines import EventLines
 from agent_island.cli.link import ask as call
 from agent_island.core.errors import IslandError
 from agent_island.demo.writers import CodexThread
@@ -177,11 +178,13 @@ async def test_an_agent_gets_none_of_the_persons_operations(claude, places):
                 await asyncio.to_thread(client.call, places, operation, params, path="/agent")
 
 
-async def test_with_no_window_dismiss_keeps_the_turns_running(places):
+async def test_with_no_window_dismiss_keeps_the_turns_running(places, capsys):
     thread = CodexThread(places.codex_home).prompt()
     async with started(places) as service, Client(build_server(places)) as mcp:
         stop = use(mcp, "FleetBulkStop", agents=[thread.id, thread.id[:8]], reason="It loops")
         task = asyncio.create_task(stop)
         await eventually(lambda: service.events.named("stop_requested"))
-        assert (await asyncio.to_thread(ask, "dismiss"))["keptRunning"] == [thread.id]
+        EventLines().print(service.events.named("stop_requested")[0])
+        assert "in 15 s (It loops). To keep them running" in capsys.readouterr().out
+        assert "Kept 1 running" in (await asyncio.to_thread(island, "dismiss")).stdout
         assert [outcome["status"] for outcome in (await task)["outcomes"]] == ["kept"]
