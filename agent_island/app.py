@@ -66,6 +66,8 @@ async def running(places: Places) -> AsyncIterator[Service]:
                 " the app; mend that and restart it",
             )
         service.start()
+        answer_peer = partial(handle_for, service, Caller.PEER)
+        service.tasks.keep("Switching the LAN", partial(service.lan.run, answer_peer))
         yield service
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from agent_island.api import sessions, warden
+from agent_island.api import peers, sessions, warden
 from agent_island.api.request import Caller, Request
 from agent_island.core.errors import IslandError
 from agent_island.core.wire import Json
@@ -30,6 +30,13 @@ OPERATIONS: dict[Caller, dict[str, Handler]] = {
         "auto_continue": warden.auto_continue,
         "audit": warden.audit,
         "note": warden.note,
+        "peers": peers.peers,
+        "pair": peers.pair,
+        "unpair": peers.unpair,
+        "push_status": peers.push_status,
+        "push_set": peers.push_set,
+        "push_test": peers.push_test,
+        "push_clear": peers.push_clear,
     },
     Caller.AGENT: {
         "discover": warden.discover,
@@ -38,7 +45,11 @@ OPERATIONS: dict[Caller, dict[str, Handler]] = {
         "decide": warden.decide,
         "bulk_stop": warden.bulk_stop,
     },
-    Caller.PEER: {},
+    Caller.PEER: {
+        "follow": peers.follow,
+        "acknowledge": peers.acknowledge,
+        "send": peers.send,
+    },
 }
 
 

@@ -20,6 +20,7 @@ from agent_island.core.wording import CLIENTS, DAY_S
 from agent_island.desktop.jump import jump_checks
 from agent_island.desktop.system import current
 from agent_island.integrations import setup_checks
+from agent_island.peers import checks as peer_checks
 from agent_island.store.places import Places
 from agent_island.store.settings_file import load_settings
 from agent_island.watch.survey import survey
@@ -75,6 +76,7 @@ def checks(places: Places, app: AppFacts | None) -> list[Check]:
     how = "file events and polling" if settings.file_events else "polling only (watch.file_events)"
     found += [Check("Noticing writes", None, how), *current().checks(), *jump_checks(seen.sessions)]
     found += setup_checks.checks(places, settings)
+    found += peer_checks.checks(places, settings)
     return [_shareable(check) for check in found]
 
 
