@@ -35,7 +35,7 @@ found = Analysis(
     # Apprise finds its services by listing its folder. zeroconf's licence wants it replaceable.
     module_collection_mode={"apprise": "pyz+py", "zeroconf": "py"},
 )
-modules = [name for name, *_ in found.pure]
+modules = ["PyInstaller", *(name for name, *_ in found.pure)]
 modules += [Path(place).parts[0].partition(".")[0] for place, *_ in found.binaries + found.datas]
 files = [entry for entry in found.binaries + found.datas if contents.is_needed(entry[0])]
 files += [

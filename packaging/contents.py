@@ -16,7 +16,6 @@ QT_PLUGINS = ("qwindows", "qcocoa", "qsvg", "qsvgicon")
 _NEEDLESS = re.compile(r"(?i)(opengl32sw|ucrtbase|api-ms-win-.*)\.dll")
 _QT_LIBRARY = re.compile(r"Qt6?([A-Z]\w*)")
 _LICENCE = re.compile(r"(?i)licen[cs]e|copying|notice")
-_COMMERCIAL_TERMS = "LicenseRef-Qt-Commercial.txt"
 
 
 def is_needed(place: str) -> bool:
@@ -36,7 +35,7 @@ def licences(modules: Iterable[str], scratch: Path) -> Iterator[tuple[str, Path]
     owners = metadata.packages_distributions()
     names = {name for module in modules for name in owners.get(module.partition(".")[0], ())}
     index = [f"Python {sysconfig.get_python_version()}"]
-    for name in sorted(names - {APP_NAME} | {"pyinstaller"}, key=str.lower):
+    for name in sorted(names - {APP_NAME}, key=str.lower):
         package = metadata.distribution(name)
         index.append(f"{name} {package.version}")
         for file in _licence_files(package):
@@ -55,10 +54,12 @@ def licences(modules: Iterable[str], scratch: Path) -> Iterator[tuple[str, Path]
 
 
 def _licence_files(package: metadata.Distribution) -> list[metadata.PackagePath]:
+    if package.name.lower().startswith(("pyside6", "shiboken6")):
+        return []  # Their wheels hold only the commercial terms, so `licences/` has the LGPL
     if package.name == "pyobjc-core":  # Its wheel has none, and all of PyObjC shares one
         package = metadata.distribution("pyobjc-framework-Cocoa")
     own = [file for file in package.files or () if file.parts[0].endswith(".dist-info")]
     found = [file for file in own if _LICENCE.search("/".join(file.parts[1:]))]
     if not found:
         sys.exit(f"{package.name} comes with no licence file; find its terms before shipping it.")
-    return [file for file in found if file.name != _COMMERCIAL_TERMS]
+    return found

@@ -1,6 +1,6 @@
 """Build the app for this system: an installer on Windows, a disk image on macOS.
 
-python packaging/make_app.py [freeze | wrap] [--out dist]
+python packaging/make_app.py [freeze | wrap] [--out dist] [--quick]
 
 `freeze` makes the folder or bundle, and `wrap` packs it. Linux can wrap a Windows folder.
 """
@@ -32,6 +32,7 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("step", nargs="?", choices=("freeze", "wrap"), help="take only this step")
     parser.add_argument("--out", type=Path, default=HERE.parent / "dist", help="the output folder")
+    parser.add_argument("--quick", action="store_true", help="compress the installer less")
     args = parser.parse_args()
     out = args.out.resolve()
     if NOTARY_PROFILE and not SIGNING_IDENTITY:
@@ -39,7 +40,7 @@ def main() -> None:
     if args.step != "wrap":
         freeze(out)
     if args.step != "freeze":
-        print(make_disk_image(out) if sys.platform == "darwin" else make_installer(out))
+        print(make_disk_image(out) if sys.platform == "darwin" else make_installer(out, args.quick))
 
 
 def freeze(out: Path) -> None:
@@ -56,7 +57,7 @@ def freeze(out: Path) -> None:
     run(*pyinstaller, *folders, HERE / "app.spec")
 
 
-def make_installer(out: Path) -> Path:
+def make_installer(out: Path, quick: bool) -> Path:
     folder, installer = out / APP_TITLE, out / f"{APP_NAME}-{__version__}-windows-setup.exe"
     usual_place = Path(os.environ.get("PROGRAMFILES(X86)", ""), "NSIS")
     if not (makensis := shutil.which("makensis") or shutil.which("makensis", path=usual_place)):
@@ -69,6 +70,7 @@ def make_installer(out: Path) -> Path:
         "FOLDER": folder,
         "SIZE_KIB": sum(path.stat().st_size for path in folder.rglob("*")) // 1024,
         "ARTWORK": out / "work",
+        "COMPRESSOR": "zlib" if quick else "lzma",
         "INSTALLER": installer,
     }
     defines = [f"-D{name}={value}" for name, value in values.items()]

@@ -46,7 +46,7 @@ jobs:
       - name: Start it
         run: |
           export ISLAND_COMMAND=$RUNNER_TEMP/installed/bin/agent-island
-          python run.py test tests/packaging/test_installed.py
+          python run.py test -m packages tests/packaging/test_installed.py
       - uses: actions/upload-artifact@v5
         with:
           name: python
@@ -71,7 +71,7 @@ jobs:
           $folder = "$env:LOCALAPPDATA\Programs\Agent Island"
           Start-Process (Get-Item dist\*-setup.exe) /S -Wait
           $env:ISLAND_COMMAND = "$folder\agent-island.exe"
-          python run.py test tests/packaging/test_installed.py
+          python run.py test -m packages tests/packaging/test_installed.py
           if ($LASTEXITCODE) { exit $LASTEXITCODE }
           Start-Process "$folder\Uninstall Agent Island.exe" /S -Wait
           if (Test-Path $folder) { throw "The uninstaller left $folder" }
@@ -123,7 +123,7 @@ jobs:
         run: |
           hdiutil attach -nobrowse -readonly -mountpoint "$RUNNER_TEMP/image" dist/*.dmg
           export ISLAND_COMMAND="$RUNNER_TEMP/image/Agent Island.app/Contents/MacOS/agent-island"
-          python run.py test tests/packaging/test_installed.py
+          python run.py test -m packages tests/packaging/test_installed.py
       - uses: actions/upload-artifact@v5
         with:
           name: macos

@@ -6,7 +6,7 @@
 !else
   Unicode true
 !endif
-SetCompressor /SOLID lzma
+SetCompressor /SOLID ${COMPRESSOR}
 RequestExecutionLevel user
 ManifestDPIAware true
 AllowSkipFiles off

@@ -4,8 +4,10 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from agent_island import __version__
 from agent_island.cli.main import COMMANDS
@@ -13,10 +15,15 @@ from agent_island.ipc.client import call
 from agent_island.ipc.endpoint import read_endpoint
 from tests.support import instance
 from tests.support.instance import Served, ask, island
+from tests.support.ntfy import Ntfy
 from tests.support.recorded_session import SESSION_ID, play
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.packages
+
 START_WAIT_S = 60
+ISOLATED = os.environ.get("ISLAND_ISOLATED") == "yes"
+UNDER_WINE = ISOLATED and sys.platform == "win32"
 
 
 @pytest.fixture(autouse=True)
@@ -24,6 +31,7 @@ def command(home, monkeypatch):
     if not (installed := os.environ.get("ISLAND_COMMAND")):
         pytest.skip("needs ISLAND_COMMAND, the path of an installed agent-island")
     monkeypatch.setattr(instance, "COMMAND", [installed])
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.chdir(home)
     return installed
 
@@ -34,6 +42,8 @@ def app(command, places, monkeypatch):
     places.codex_home.mkdir()
     if sys.platform != "linux":  # So that the package's own platform plugin is what draws
         monkeypatch.delenv("QT_QPA_PLATFORM")
+    if UNDER_WINE:  # Where the system's keyring is a throw-away one
+        monkeypatch.delenv("PYTHON_KEYRING_BACKEND")
     with subprocess.Popen([command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         try:
             until(lambda: read_endpoint(places) or process.poll() is not None, START_WAIT_S)
@@ -78,3 +88,29 @@ def test_the_hook_that_setup_writes_runs(places):
 
     kept = [path for path in places.state_dir.rglob("*") if path.is_file()]
     assert any(SESSION_ID.encode() in path.read_bytes() for path in kept)
+
+
+async def test_the_mcp_server_reaches_the_app(app, command):
+    server = StdioServerParameters(command=command, args=["mcp"], env=dict(os.environ))
+
+    async with Client(server) as client:
+        result = await client.call_tool("DiscoverAgents", {})
+
+    assert json.loads(result.content[0].text)["agents"] == []
+
+
+def test_a_push_is_sent(app):
+    with closing(Ntfy()) as ntfy:
+        assert island("push", "set", stdin=ntfy.address).returncode == 0
+        assert island("push", "test").stderr == ""
+
+    assert len(ntfy.pushes) == 1
+    assert ask("push")["keptIn"] == ("keyring" if UNDER_WINE else "file")
+
+
+@pytest.mark.skipif(not ISOLATED, reason="it announces itself, so it needs .ci/isolated")
+def test_lan_discovery_starts(app):
+    assert island("config", "set", "network.lan_discovery", "true").returncode == 0
+
+    until(lambda: ask("peers")["self"]["port"], START_WAIT_S)
+    assert ask("peers")["self"]["id"]

@@ -12,7 +12,7 @@ from tests.support.recorded_session import SESSION_ID, play
 from tests.support.waiting import until
 from tests.support.x11 import x11_screen
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.packages, pytest.mark.timeout(900)]
 
 SLOW_S = 120
 TRAY = "200x32+1080+0"
@@ -165,12 +165,13 @@ def ring(windows):
 
 
 def use_every_part(windows):
-    tests = ["tests/packaging/test_installed.py", "-q", "-p", "no:cacheprovider"]
+    tests = ["tests/packaging/test_installed.py", "-m", "packages", "-q", "-p", "no:cacheprovider"]
     python = os.environ["ISLAND_WINDOWS_PYTHON"]
     report = windows.run(
         python,
         *("-m", "pytest", *tests),
         ISLAND_COMMAND=windows.spelt(windows.cli),
+        PYTHONPYCACHEPREFIX=f"Z:{Path(python).parents[1]}/bytecode",
         WINEPATH=f"Z:{Path(python).parent}/Library/bin",
     )
     assert "skipped" not in report
