@@ -87,6 +87,13 @@ class Alarm:
         entry = self._entries.get(session_id)
         return entry is not None and entry.stage is Stage.ACKNOWLEDGED
 
+    def is_attended(self, session_id: str, conditions: Conditions, now: float) -> bool:
+        """Whether its wait still settles, or is held for somebody who is seeing to it."""
+        entry = self._entries.get(session_id)
+        if entry and entry.stage is Stage.HELD:
+            return session_id in conditions.looking_at or _awaits_supervisor(entry, conditions, now)
+        return entry is not None and entry.stage is Stage.SETTLING
+
     def update(self, session: Session, conditions: Conditions, now: float) -> None:
         session_id = session.session_id
         entry, wait = self._entries.get(session_id), session.wait
@@ -240,9 +247,7 @@ class Alarm:
             return Decision(Ruling.HELD, "the alarm is snoozed")
         if now < self._quiet_until:
             return Decision(Ruling.HELD, "the machine has just woken")
-        supervised = entry.session.session_id in conditions.supervised and not entry.released
-        finished = entry.wait.reason is Reason.TURN_FINISHED
-        if supervised and finished and now < entry.seen_at + SUPERVISOR_HOLD_S:
+        if _awaits_supervisor(entry, conditions, now):
             return Decision(Ruling.HELD, f"its supervisor has {SUPERVISOR_HOLD_S:.0f} s to answer")
         return None
 
@@ -269,3 +274,9 @@ class Alarm:
     def _remind_at(self, conditions: Conditions) -> float | None:
         minutes = conditions.settings.remind_minutes
         return self._attended_at + minutes * 60 if minutes and self._to_remind() else None
+
+
+def _awaits_supervisor(entry: Entry, conditions: Conditions, now: float) -> bool:
+    supervised = entry.session.session_id in conditions.supervised and not entry.released
+    finished = entry.wait.reason is Reason.TURN_FINISHED
+    return supervised and finished and now < entry.seen_at + SUPERVISOR_HOLD_S

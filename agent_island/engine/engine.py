@@ -131,6 +131,9 @@ class Engine:
     def is_acknowledged(self, session_id: str) -> bool:
         return self._alarm.is_acknowledged(session_id)
 
+    def is_attended(self, session_id: str) -> bool:
+        return self._alarm.is_attended(session_id, self._conditions(), self.clock.steady())
+
     def dismiss(self) -> None:
         self.acknowledge(*(session.session_id for session in self._alarm.waiting()))
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import NoReturn
 
 from agent_island import __version__
-from agent_island.core.manners import never_rings
 from agent_island.core.peers import Profile, profile_fields
 from agent_island.core.roster import listed
 from agent_island.core.session import Session, Tier
@@ -79,24 +78,15 @@ class Feed:
             )
             for one in self._registry.agents()
         }
+        # A wait that somebody here is seeing to must not ring over there.
         return {
             session.session_id: Shared(
-                replace(session, wait=None) if self._is_attended(session) else session,
+                replace(session, wait=None) if engine.is_attended(session.session_id) else session,
                 engine.is_acknowledged(session.session_id),
                 agents.get(session.session_id),
             )
             for session in shown
         }
-
-    def _is_attended(self, session: Session) -> bool:
-        """Whether its wait is still settling here, or is held for somebody who is seeing to it."""
-        engine, wait = self._engine, session.wait
-        if not (wait and session.needs_person) or engine.is_acknowledged(session.session_id):
-            return False
-        if all(other.session_id != session.session_id for other in engine.snapshot.waiting):
-            return never_rings(session, wait, engine.snapshot.settings) is None
-        rule = engine.why(session.session_id)["alarm"]["evidence"]
-        return "its pane" in rule or "its supervisor" in rule
 
 
 def _is_ours(session: Session) -> bool:

@@ -309,6 +309,25 @@ def test_after_sleep_one_alarm_holds_all_that_still_waits(bench):
     assert bench.passes(60) == ["waiting api", "alarm api lint"]
 
 
+def test_a_wait_is_attended_while_it_settles_or_somebody_sees_to_it_but_not_for_a_snooze(bench):
+    def attended():
+        names = bench.sessions
+        return [
+            name for name in names if bench.alarm.is_attended(name, bench.conditions, bench.now)
+        ]
+
+    bench.alarm.snooze(600)
+    bench.given(supervised=frozenset({"lint"}), looking_at=frozenset({"docs"}))
+    bench.waits("lint")
+    bench.waits("docs", Reason.NEEDS_INPUT)
+    bench.waits("site")
+    assert attended() == ["lint", "docs", "site"]
+    bench.passes()
+    assert attended() == ["lint", "docs"]
+    bench.passes(60)
+    assert attended() == ["docs"]
+
+
 def test_a_supervised_turn_is_held_for_a_minute_or_until_it_is_declined(bench):
     bench.given(supervised=frozenset({"lint", "docs"}))
     bench.waits("lint")
