@@ -96,7 +96,7 @@ class LanTab(Page):
         chosen = self._chosen()
         self._pair.setEnabled(bool(chosen and chosen.standing is Standing.UNPAIRED))
         self._unpair.setEnabled(bool(chosen and chosen.standing is not Standing.UNPAIRED))
-        detail = chosen.detail if chosen and self._lan.is_on else None
+        detail = chosen.detail if chosen and self._lan.port else None
         self.detail.setText(sentence(detail) if detail else "")
         self.detail.setVisible(bool(detail))
 
@@ -115,7 +115,7 @@ class LanTab(Page):
         question.present()
 
     def _ask_address(self, address: str = "", peer_id: str = "", trouble: str = "") -> None:
-        how = "Its LAN tab and `agent-island peers` show its ID. Then add this machine there."
+        how = "Take the ID from the other machine itself. Then add this machine there too."
         question = Notice("Add a peer by address", trouble or how, parent=self)
         question.message.set_tone(Tone.ERROR if trouble else Tone.TEXT)
         fields = {"Address": QLineEdit(address), "ID": QLineEdit(peer_id)}

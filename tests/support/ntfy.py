@@ -1,0 +1,38 @@
+"""A stand-in for an ntfy server, on loopback."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+TOPIC = "topic-7f3a9c"
+
+
+class Ntfy:
+    """`statuses` are the answers to the next requests; after them it takes every push."""
+
+    def __init__(self):
+        self.pushes, self.statuses = [], []
+        ntfy = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                push = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                ntfy.pushes.append(push)
+                self.send_response(ntfy.statuses.pop(0) if ntfy.statuses else 200)
+                self.send_header("Content-Length", "0")
+                self.end_headers()
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.address = f"ntfy://127.0.0.1:{self._server.server_port}/{TOPIC}?mode=private"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    @property
+    def messages(self):
+        return [push["message"] for push in self.pushes]
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
