@@ -17,7 +17,7 @@ from tests.support.waiting import until
 from tests.support.x11 import x11_screen
 
 SETTLE_S = 5
-IDLE_S = 75  # Three whole rescans
+IDLE_S = 84  # Three whole rescans
 BUSY_S = 30
 
 

@@ -11,19 +11,19 @@ log = logging.getLogger(__name__)
 PRESENT_S = 30.0  # Since their last key or click
 LOOK_AGAIN_S = 1.9
 
-Look = Callable[[Sequence[Session], Sequence[Session]], tuple[str | None, frozenset[str]]]
+# Why the system wants quiet, and the sessions looked at: None if the desktop does not tell.
+Sight = tuple[str | None, frozenset[str] | None]
+Look = Callable[[Sequence[Session], Sequence[Session]], Sight]
 
 
-def look_at_desktop(
-    undecided: Sequence[Session], everyone: Sequence[Session]
-) -> tuple[str | None, frozenset[str]]:
-    """Why the system wants quiet, and which of the sessions the person is looking at. Blocks."""
+def look_at_desktop(undecided: Sequence[Session], everyone: Sequence[Session]) -> Sight:
+    """Blocks."""
     from agent_island.desktop.system import current
 
     desktop = current()
     quiet, idle_s = desktop.quiet_reason(), desktop.idle_seconds()
     if idle_s is None or idle_s > PRESENT_S:
-        return quiet, frozenset()
+        return quiet, None if idle_s is None else frozenset()
     from agent_island.desktop.jump import is_in_front
 
     local = (session for session in undecided if not session.peer)
@@ -37,7 +37,7 @@ class Presence:
         self._look, self._on_change = look, on_change
         self._task: asyncio.Task[None] | None = None
         self._covered: set[tuple[str, frozenset[str]]] = set()
-        self._looked_at = float("-inf")
+        self._looked_at, self._blind = float("-inf"), False
 
     @property
     def checking(self) -> bool:
@@ -45,7 +45,8 @@ class Presence:
 
     def attend(self, undecided: list[Session], everyone: Collection[Session], now: float) -> None:
         waits = {(one.session_id, one.wait.keys) for one in undecided if one.wait}
-        if self._task or (waits <= self._covered and now < self._looked_at + LOOK_AGAIN_S):
+        is_fresh = now < self._looked_at + LOOK_AGAIN_S
+        if self._task or (is_fresh and (self._blind or waits <= self._covered)):
             return
         self.looking_at &= {session_id for session_id, _ in waits & self._covered}
         self._covered = waits
@@ -62,7 +63,8 @@ class Presence:
             found = await asyncio.to_thread(self._look, undecided, everyone)
         except Exception:
             log.exception("Asking the desktop failed, so the alarm will ring")
-            found = None, frozenset()
-        self.system_quiet, self.looking_at = found
+            found = None, None
+        self.system_quiet, self.looking_at = found[0], found[1] or frozenset()
+        self._blind = found[1] is None
         self._task = None
         self._on_change()

@@ -23,6 +23,9 @@ from agent_island.ui.mishaps import Mishaps
 from agent_island.ui.preflight import usable_platform
 from agent_island.ui.shell import Shell
 
+# Qt gives up the GIL in many calls, and by default waits 5 ms for it each time a watcher is busy.
+SWITCH_INTERVAL_S = 0.0005
+
 Start = Callable[[], AbstractAsyncContextManager[Service]]
 
 
@@ -38,6 +41,7 @@ class Application(QApplication):
 
 
 def run(start: Start, *, show_sessions: bool = False) -> None:
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
     system.current().prepare_app()
     platform = usable_platform()
     app = Application([APP_NAME, *(("-platform", platform) if platform else ())])

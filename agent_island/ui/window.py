@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from agent_island.core.snapshot import Snapshot
 from agent_island.ui.intents import Intents
 
-REDRAW_MS = 120  # A flood of changes is drawn no more often than this
+REDRAW_MS = 250  # A flood of changes is drawn no more often than this
 
 
 class AppWindow(QWidget):

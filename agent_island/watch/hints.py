@@ -37,17 +37,21 @@ class Hints:
         self.problem: str | None = None
         self._home, self._hint = home, hint
         self._observer: BaseObserver | None = None
+        self._awaited = False
         self._watched: tuple[int, int] | None = None
 
     @property
     def active(self) -> bool:
-        return self._observer is not None
+        """Also while there is no folder, so that a client that is not used costs little."""
+        return self._observer is not None or self._awaited
 
     def renew(self, *, wanted: bool) -> bool:
         """Watch the folder that is there now. Returns whether the watch changed."""
         folder = self._home.transcript_folders[0]
         # A network share or WSL sends no events, and asking can hang.
-        identity = _identity(folder) if wanted and not folder.startswith("\\\\") else None
+        wanted = wanted and not folder.startswith("\\\\")
+        identity = _identity(folder) if wanted else None
+        self._awaited = wanted and identity is None
         observer = self._observer
         lost = observer is not None and not all(one.is_alive() for one in observer.emitters)
         if identity == self._watched and not lost:

@@ -11,12 +11,13 @@ from agent_island.watch.ledger import Ledger, Report
 
 FAST_S = 0.25
 SLOW_S = 1.0
-LONGEST_RESCAN_S = 25.0
+HOT_WITH_EVENTS_S = 3.0
+LONGEST_RESCAN_S = 28.0
 RESCAN_SHARE = 1 / 2_000  # Of a core, so a small home is rescanned more often
 SEARCH_SHARE = 1 / 50
 SEARCH_DELAY_S = 0.2  # A client announces a session just before it makes the transcript
 SCAN_SLICE_S = 0.02
-RESTING_S = 300.0  # Then a subagent or automation is left to events and rescans
+RESTING_S = 300.0  # With no write
 START_SLACK_S = 1.0
 LATE_WRITE_S = 30.0  # How long after its time a record may reach the disk
 
@@ -27,7 +28,7 @@ class Poller:
         self._news_since = started_at - START_SLACK_S  # In a new file, anything older is history
         self._fast: list[str] = []
         self._behind: set[str] = set()
-        self._fast_at = self._slow_at = 0.0
+        self._fast_at = self._slow_at = self._hot_at = 0.0
         self._scan_at = time.monotonic() + SLOW_S
         self._scan: Iterator[list[str]] | None = None
         self._scan_began = self._scan_cost_s = 0.0
@@ -45,11 +46,12 @@ class Poller:
         if slow:
             self._slow_at = tick + SLOW_S
             ledger.evict(now - DAY_S)
-            paths.update(self._sort_followers(now))
+            paths.update(self._sort_followers(now, has_events))
         if fast or slow:
             self._fast_at = tick + FAST_S
             paths.update(self._fast)
-        if slow or (fast and not has_events):
+        if (slow and tick >= self._hot_at) or (fast and not has_events):
+            self._hot_at = tick + HOT_WITH_EVENTS_S
             paths.update(ledger.finder.scan_hot(now - DAY_S, now))
         paths.update(self._rescan(tick, now))
         paths.update(self._search(tick))
@@ -77,13 +79,14 @@ class Poller:
             if follower and follower.behind and follower.stamp:
                 self._behind.add(path)
 
-    def _sort_followers(self, now: float) -> list[str]:
+    def _sort_followers(self, now: float, has_events: bool) -> list[str]:
         """Choose the files for the fast poll. Returns those for the slow one."""
         self._fast, slow = [], list[str]()
         for path, follower in self._ledger.followers.items():
             sighting = self._ledger.sightings.get(follower.digest.header.session_id)
-            closed = bool(sighting and sighting.surroundings.live is False)
-            pace = _pace(follower, closed, now)
+            pace = _pace(
+                follower, sighting.surroundings.live if sighting else None, now, has_events
+            )
             if pace:
                 (self._fast if pace == FAST_S else slow).append(path)
         return slow
@@ -114,11 +117,11 @@ class Poller:
         return found
 
 
-def _pace(follower: Follower, closed: bool, now: float) -> float | None:
+def _pace(follower: Follower, live: bool | None, now: float, has_events: bool) -> float | None:
     digest = follower.digest
     resting = now - follower.active_at > RESTING_S
+    if digest.turn.phase is Phase.OPEN and live is not False and not resting:
+        return FAST_S
     if digest.header.tier is Tier.INTERACTIVE or digest.typed_at:
-        return SLOW_S if closed and resting else FAST_S
-    if digest.turn.phase is Phase.OPEN and not closed:
-        return SLOW_S if resting else FAST_S
-    return None if resting else SLOW_S
+        return FAST_S if live or (not has_events and (live is None or not resting)) else SLOW_S
+    return SLOW_S if live or not resting else None  # The rest is left to events and rescans

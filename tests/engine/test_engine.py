@@ -153,4 +153,4 @@ async def test_looking_takes_a_present_person_and_a_known_focus(
     rig.read(thread := rig.thread())
     sessions = [rig.engine.find(thread.id)]
 
-    assert presence.look_at_desktop(sessions, sessions)[1] == ({thread.id} if looking else set())
+    assert (presence.look_at_desktop(sessions, sessions)[1] == {thread.id}) == looking

@@ -67,6 +67,9 @@ class Cover(Overlay):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
+            # The card hides the rest, and blending the shadow under it would take most of the time.
+            hidden = self.card.geometry().adjusted(2, ALARM_RADIUS, -2, -ALARM_RADIUS)
+            painter.setClipRegion(event.region().subtracted(hidden))
             painter.fillRect(event.rect(), shade(0.82 if is_dark() else 0.6))
             painter.setPen(Qt.PenStyle.NoPen)
             under = QRectF(self.card.geometry()).translated(0, 3 * GRID)
