@@ -17,34 +17,23 @@ from agent_island.demo.writers import ClaudeSession, CodexThread, Transcript
 DAY_S = 86_400
 RECENT_FILES, OLD_FILES = 30, 1_970
 LARGEST_BYTES = 100 * 10**6
-WORDS = [
-    "build",
-    "test",
-    "cache",
-    'value\n"name"',
-    "returns",
-    "reads\tnaïve",
-    "module",
-    "error",
-    "line",
-    "file",
-    "list",
-]
-PROSE = " ".join(random.Random(0).choices(WORDS, k=200_000))
+WORDS = 'build test cache value
+"name" returns reads	naïve module error line file list'
+PROSE = " ".join(random.Random(0).choices(WORDS.split(" "), k=200_000))
 
 
 def history(scratch: Path, scale: int = 1) -> Path:
     """The home folder of S1 or S10, written on first use."""
     home = scratch / f"s{scale}"
     if not home.exists():
-        chance, now = random.Random(1), time.time()
+        chance, now, parents = random.Random(1), time.time(), {}
         for number in range(RECENT_FILES + OLD_FILES * scale):
             recent = number < RECENT_FILES
-            median = 400_000 if recent else 75_000 if number < RECENT_FILES + OLD_FILES else 2_000
+            median = 400_000 if recent else 60_000 if number < RECENT_FILES + OLD_FILES else 2_000
             size = int(median * chance.lognormvariate(0, 1.4)) if number else LARGEST_BYTES
             age_s = 30 + 90 * number**2 if recent else chance.uniform(2 * DAY_S, 180 * DAY_S)
             span_s = 300 + min(size / 100, DAY_S) if number else 21 * DAY_S
-            _Writer(chance, now - age_s - span_s, span_s, size).write(home, number)
+            _Writer(chance, now - age_s - span_s, span_s, size).write(home, number, parents)
     return home
 
 
@@ -52,18 +41,23 @@ class _Writer:
     def __init__(self, chance: random.Random, start: float, span_s: float, size: int) -> None:
         self._chance, self._start, self._span_s, self._size = chance, start, span_s, size
         self._written = self._total_tokens = 0
+        self._has_setup_text = start + span_s > time.time() - 45 * DAY_S  # Newer releases write it
 
-    def write(self, home: Path, number: int) -> None:
-        cwd, machine = f"/home/user/project-{number % 40}", number % 5 == 4
-        if number % 2:
-            entrypoint = "sdk-cli" if machine else "cli"
-            session = ClaudeSession(
-                home / ".claude", cwd, self._now, sessionId=self._id(), entrypoint=entrypoint
-            )
+    def write(self, home: Path, number: int, parents: dict[int, str]) -> None:
+        """The clients take turns. Of each five sessions, one is a subagent and one automation."""
+        client, kind, own_id = number % 2, number // 2 % 5, self._id()
+        cwd = f"/home/user/project-{number // 10 % 40}"
+        parent = parents[client] if kind == 3 else None
+        parents[client] = own_id
+        if client:
+            fields = {"sessionId": parent or own_id, "entrypoint": "sdk-cli" if kind == 4 else "cli"}
+            fields |= {"isSidechain": True, "agentId": own_id[:8]} if parent else {}
+            session = ClaudeSession(home / ".claude", cwd, self._now, **fields)
             self._fill(session, lambda: self._claude_turn(session))
         else:
-            meta = {"source": "exec" if machine else "cli", "instructions": self._prose(20_000)}
-            thread = CodexThread(home / ".codex", cwd, self._now, id=self._id(), **meta)
+            meta = {"source": "exec" if kind == 4 else "cli", "parent_thread_id": parent}
+            meta |= {"id": own_id, "instructions": self._prose(20_000)}
+            thread = CodexThread(home / ".codex", cwd, self._now, **meta)
             self._fill(thread, lambda: self._codex_turn(thread))
 
     def _fill(self, transcript: Transcript, turn) -> None:
@@ -100,7 +94,7 @@ class _Writer:
 
         turn_id, reply = self._id(), self._prose(600)
         yield thread.event("task_started", turn_id=turn_id)
-        if not self._total_tokens:
+        if self._has_setup_text and not self._total_tokens:
             setup = {
                 "type": "message",
                 "role": "developer",
@@ -136,7 +130,7 @@ class _Writer:
             return record
 
         yield session.user(self._prose(150))
-        if not self._total_tokens:
+        if self._has_setup_text and not self._total_tokens:
             yield session.record(
                 "attachment", attachment={"type": "skills", "text": self._prose(50_000)}
             )

@@ -24,7 +24,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
         # In turns, so that a busy spell hits both. The first round only warms the caches.
         rounds = [[run_once(one, variables) for one in (ours, peer)] for _ in range(RUNS + 1)][1:]
         (listing, *_), (report, *_) = rounds[0]
-        assert len(json.loads(listing)["sessions"]) == 24
+        assert len(json.loads(listing)["sessions"]) == 18
         assert json.loads(report)["totals"]["totalTokens"] > 0
         for column, what, unit, share in ((1, "time", "s", 0.33), (2, "memory", "MiB", 0.25)):
             own, other = (statistics.median(one[side][column] for one in rounds) for side in (0, 1))
