@@ -17,8 +17,7 @@ from agent_island.demo.writers import ClaudeSession, CodexThread, Transcript
 DAY_S = 86_400
 RECENT_FILES, OLD_FILES = 30, 1_970
 LARGEST_BYTES = 100 * 10**6
-WORDS = 'build test cache value
-"name" returns reads	naïve module error line file list'
+WORDS = 'build test cache value\n"name" returns reads\tnaïve module error line file list'
 PROSE = " ".join(random.Random(0).choices(WORDS.split(" "), k=200_000))
 
 
@@ -50,7 +49,10 @@ class _Writer:
         parent = parents[client] if kind == 3 else None
         parents[client] = own_id
         if client:
-            fields = {"sessionId": parent or own_id, "entrypoint": "sdk-cli" if kind == 4 else "cli"}
+            fields = {
+                "sessionId": parent or own_id,
+                "entrypoint": "sdk-cli" if kind == 4 else "cli",
+            }
             fields |= {"isSidechain": True, "agentId": own_id[:8]} if parent else {}
             session = ClaudeSession(home / ".claude", cwd, self._now, **fields)
             self._fill(session, lambda: self._claude_turn(session))
