@@ -50,12 +50,15 @@ class ClaudeSettings:
         if cwd:
             for name in ("settings.local.json", "settings.json"):
                 files[f"the project's .claude/{name}"] = self._read(cwd, ".claude", name)
-        files["the user's settings.json"] = self._read(self._root, "settings.json")
+        files["the user's settings.json"] = self.of_user()
         files[".claude.json"] = self._read(self._root, ".claude.json")
         if os.path.basename(self._root) == ".claude" and files[".claude.json"] == {}:
             # With no CLAUDE_CONFIG_DIR, it lies beside the home and not in it.
             files[".claude.json"] = self._read(f"{self._root}.json")
         return compaction(files, given, model)
+
+    def of_user(self) -> Record | None:
+        return self._read(self._root, "settings.json")
 
     def _launch(self, process: Process) -> Launch | None:
         if process not in self._launches:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from agent_island import __version__
 from agent_island.agents import codex_requests
+from agent_island.agents.claude_settings import ClaudeSettings
 from agent_island.core.errors import IslandError
 from agent_island.core.outcome import Check
 from agent_island.core.previews import mask, one_line
@@ -143,3 +144,6 @@ def _home(
         yield Check(f"{client} liveness", False, f"no {folder}/, so {loss}", f"Upgrade {client}.")
     if provider is Provider.CODEX:
         yield from codex_requests.checks(Path(root))
+    elif ClaudeSettings(root).of_user() is None:
+        detail = "settings.json is not a JSON object, so the autocompact cap is unknown"
+        yield Check(f"{client} settings", False, detail, "Remove any comment or trailing comma.")

@@ -87,10 +87,11 @@ def _parse(path: Path, text: str) -> Settings:
         tables = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise IslandError(f"{path} is not valid TOML: {error}; {_advice(text)}") from error
-    if (version := tables.pop("version", VERSION)) != VERSION:
-        raise IslandError(
-            f"{path} has version {version!r:.20}, not {VERSION}; upgrade Agent Island"
-        )
+    version = tables.pop("version", VERSION)
+    if version != VERSION:
+        later = isinstance(version, int) and version > VERSION
+        advice = "upgrade Agent Island" if later else f"write version = {VERSION}, with no quotes"
+        raise IslandError(f"{path} has version {version!r:.20}, which is not known here; {advice}")
     try:
         settings = from_tables(tables)
     except IslandError as error:

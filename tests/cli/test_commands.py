@@ -175,6 +175,13 @@ def test_doctor_gives_remedies_and_nothing_private(places, home, run):
     assert all(check["remedy"] for check in checks.values() if check["ok"] is False)
 
 
+def test_doctor_names_settings_that_claude_cannot_read_either(places, run):
+    places.claude_home.mkdir()
+    (places.claude_home / "settings.json").write_text('{"autoCompactEnabled": false,}')
+
+    assert "settings.json is not a JSON object" in run("doctor")[1]
+
+
 def test_the_commands_drive_a_running_app(places):
     thread = CodexThread(places.codex_home).prompt()
     with Served() as app, Served("watch") as watcher:

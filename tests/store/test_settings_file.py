@@ -55,6 +55,7 @@ def test_a_file_as_people_save_it_is_read_and_keeps_its_comments(path, data):
         ("[alarm]\nstyle = “banner”\n".encode(), "straight quotes"),
         (CLEAN.encode("utf-16"), "save it as UTF-8"),
         (CLEAN.encode("cp1252"), "save it as UTF-8"),
+        (b"version = '1'\n", "no quotes"),
         (b"version = 2\n", "upgrade"),
         (b"a = " + b"[" * 100_000, "not valid TOML"),
         (b"#" * (2**20 + 1), "1 MiB"),
