@@ -175,7 +175,8 @@ async def test_a_home_is_found_when_it_appears_and_when_it_is_made_again(places,
         for rounds in (1, 2):
             CodexThread(places.codex_home).prompt().finish()
             await eventually(lambda rounds=rounds: len(service.events.named("alarm")) == rounds)
-            shutil.rmtree(places.codex_home)
+            # Under Wine, a deleted folder keeps its name for as long as it is watched.
+            shutil.rmtree(places.codex_home, ignore_errors=sys.platform == "win32")
             await eventually(lambda: not (service.sessions or service.events.is_up))
 
 
