@@ -121,7 +121,11 @@ class Pusher:
     async def _send(self, message: Push) -> None:
         try:
             async with asyncio.timeout(SEND_WAIT_S):
-                await off_loop(partial(push.send, await self._read_address(), message))
+                address = await self._read_address()
+            # Apprise loads here, so that a slow machine's first push is not given up and doubled.
+            await off_loop(partial(push.checked_address, address))
+            async with asyncio.timeout(SEND_WAIT_S):
+                await off_loop(partial(push.send, address, message))
         except TimeoutError as error:
             raise IslandError("the keyring or the push service did not answer") from error
         self._engine.set_problem("push", None)

@@ -13,6 +13,8 @@ from tests.support.ntfy import TOPIC, Ntfy
 from tests.support.peers import Machine, linking
 from tests.support.waiting import eventually
 
+LOAD_S = 90  # Apprise loads each of its services, which is slow under Wine
+
 
 def shown(tab):
     tab.resize(860, 480)
@@ -85,7 +87,7 @@ async def test_a_push_address_is_saved_tested_and_removed_and_never_shown(app, m
             tab.address.setText(typed)
             assert TOPIC not in tab.address.displayText()
             await click(tab, "Save")
-            await eventually(lambda outcome=outcome: outcome in tab.outcome.text())
+            await eventually(lambda outcome=outcome: outcome in tab.outcome.text(), LOAD_S)
         await click(tab, "Send test")
         await eventually(lambda: tab.outcome.text() == "Sent.")
         assert len(ntfy.pushes) == 1
