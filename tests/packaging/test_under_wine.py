@@ -5,6 +5,7 @@ import re
 import subprocess
 from pathlib import Path, PureWindowsPath
 
+import psutil
 import pytest
 
 from agent_island.desktop.native import APP_ID
@@ -40,7 +41,6 @@ class Windows:
             "AGENT_ISLAND_HOME": self.spelt(self.data),
             "CODEX_HOME": self.spelt(self.codex),
             "CLAUDE_CONFIG_DIR": self.spelt(user / ".claude"),
-            "QT_QPA_PLATFORM": "windows",
         }
 
     def spelt(self, path):
@@ -74,8 +74,10 @@ class Windows:
         return self.value(r"HKCU\Environment", "Path")
 
     def running(self):
-        listed = self.run("tasklist")
-        return re.findall(r"(?i)agent.island\.exe", listed)
+        """Wine's `tasklist` is a stub, and `.ci/wine` gives us a process table of our own."""
+        lines = (process.info["cmdline"] for process in psutil.process_iter(["cmdline"]))
+        names = (PureWindowsPath(line[0]).name for line in lines if line)
+        return [name for name in names if name in (self.cli.name, self.app.name)]
 
     def look(self, name):
         """Take a picture once the screen has come to rest."""
@@ -121,6 +123,7 @@ def test_the_installer_installs_upgrades_and_uninstalls(windows):
     assert not windows.has_tray_icon()
 
     install_by_hand(windows, installer)
+    fail_with_no_console(windows)
     ring(windows)
     use_every_part(windows)
     upgrade_while_in_use(windows, installer)
@@ -147,6 +150,16 @@ def install_by_hand(windows, installer):
     windows.screen.xdotool("key", "alt+F4")
 
 
+def fail_with_no_console(windows):
+    windows.start("start", windows.spelt(windows.app), "why", "nobody")
+
+    message = windows.window("Agent Island")
+    windows.look("failure")
+    windows.screen.activate(message)
+    windows.screen.xdotool("key", "Return")
+    until(lambda: len(windows.running()) == 1)
+
+
 def ring(windows):
     windows.run(windows.cli, "config", "set", "alarm.subagents", "true")
     play(windows.codex)
@@ -165,7 +178,15 @@ def ring(windows):
 
 
 def use_every_part(windows):
-    tests = ["tests/packaging/test_installed.py", "-m", "packages", "-q", "-p", "no:cacheprovider"]
+    tests = [
+        "tests/packaging/test_installed.py",
+        "-m",
+        "packages",
+        "-q",
+        "--tb=short",
+        "-p",
+        "no:cacheprovider",
+    ]
     python = os.environ["ISLAND_WINDOWS_PYTHON"]
     report = windows.run(
         python,
