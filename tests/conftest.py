@@ -1,8 +1,10 @@
 import asyncio
+import gc
 import inspect
 import os
 import shutil
 import tempfile
+import warnings
 from pathlib import Path
 
 import pytest
@@ -58,3 +60,15 @@ def pytest_pyfunc_call(pyfuncitem):
     names = inspect.signature(test).parameters
     asyncio.run(test(**{name: pyfuncitem.funcargs[name] for name in names}))
     return True
+
+
+@pytest.fixture
+def cut_handshakes():
+    """asyncio cannot close a connection whose TLS handshake is under way when its loop ends.
+
+    Such a socket is collected here, so that its warning fails no later test.
+    """
+    yield
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ResourceWarning)
+        gc.collect()

@@ -13,6 +13,8 @@ from tests.support.ntfy import TOPIC, Ntfy
 from tests.support.peers import Machine, linking
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.usefixtures("cut_handshakes")
+
 LOAD_S = 90  # Apprise loads each of its services, which is slow under Wine
 
 
