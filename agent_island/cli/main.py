@@ -1,5 +1,7 @@
 """The command line. Only the chosen command's module is imported, so that each starts fast."""
 
+import atexit
+import gc
 import sys
 
 TYPE_CHECKING = False  # Importing `typing` would slow the hook
@@ -37,6 +39,7 @@ COMMANDS = {
     "config": ("config", "read or change the settings"),
     "doctor": ("doctor", "check the set-up"),
 }
+YOUNG_OBJECTS = 20_000  # At the default, collecting would take a tenth of a short command
 HELP_COLUMNS = 80
 FAILED, INTERRUPTED = 1, 130
 
@@ -48,6 +51,8 @@ def main(arguments: list[str] | None = None) -> int:
 
         run_hook()
         return 0
+    gc.set_threshold(YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # Nor is a last collection worth its time
     from agent_island.cli.output import prepare_streams, warn
     from agent_island.core.errors import IslandError
 

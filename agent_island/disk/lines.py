@@ -6,6 +6,7 @@ from typing import IO, NamedTuple
 from agent_island.formats.records import MAX_RECORD_BYTES
 
 BLOCK_BYTES = 64 * 2**10
+SIFTED_BLOCKS = 2  # At a time
 
 
 class Line(NamedTuple):
@@ -54,7 +55,7 @@ def sifted(
     asked for anew for each block, and it ends when there are none.
     """
     while stop > start and (marks := marks_now()):
-        base = max(stop - BLOCK_BYTES, start)
+        base = max(stop - SIFTED_BLOCKS * BLOCK_BYTES, start)
         block = _read(file, base, stop)
         first = block.find(b"\n") + 1 if base > start else 0
         if not block.endswith(b"\n"):

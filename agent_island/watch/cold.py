@@ -22,7 +22,7 @@ HEADER_SEARCH_BYTES = 64 * MIB
 TURN_BYTES = 8 * MIB  # Parsed in search of the last turn's start
 LONG_LINE_BYTES = MIB  # The most that one line takes of that budget
 TAIL_SEARCH_BYTES = 128 * MIB  # Passed over in that search
-LAST_HOUR_BYTES = 32 * MIB
+LAST_HOUR_BYTES = 16 * MIB
 LASTING_BYTES = MIB
 
 _CLEAN_ENDS = ([ev.Output, ev.TurnEnded], [ev.Replied, ev.TurnEnded])

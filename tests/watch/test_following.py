@@ -119,7 +119,7 @@ def test_a_transcript_cut_into_any_pieces_gives_the_same_state_as_the_whole(
 @given(scripts())
 def test_a_cold_start_agrees_with_having_watched_all_along(home, monkeypatch, script):
     monkeypatch.setattr(cold, "WHOLE_FILE_BYTES", 0)
-    monkeypatch.setattr("agent_island.disk.lines.BLOCK_BYTES", 2_000)
+    monkeypatch.setattr("agent_island.disk.lines.BLOCK_BYTES", 1_000)
     one = written(home, script)
     started = follow(script[0], one, one.path)
     catch_up(started)
@@ -213,7 +213,7 @@ def test_a_count_that_the_budget_cuts_short_is_a_lower_bound(places, monkeypatch
     monkeypatch.setattr(cold, "LAST_HOUR_BYTES", 50_000)
     thread = CodexThread(places.codex_home)
     for _ in range(10):
-        thread.prompt().result(thread.call(), "x" * 20_000).usage(7).spawn()
+        thread.prompt().result(thread.call(), "x" * 40_000).usage(7).spawn()
     usage = seen(thread).usage
 
     assert usage.subagents_1h is None
