@@ -159,6 +159,7 @@ async def test_a_selection_of_several_gains_no_session_that_moves_between_them(a
     app.put(session("c", updated_at=1.0))
     await eventually(lambda: "C" in listed(window))
     QTest.keyClick(window.sidebar.list, Qt.Key.Key_Down, Qt.KeyboardModifier.ShiftModifier)
+    QTest.keyRelease(window.sidebar.list, Qt.Key.Key_Shift)  # Or Qt holds it down for later tests
 
     app.put(session("c", updated_at=7.0))
 
