@@ -33,7 +33,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
         variables = environment(home)
         change = [ISLAND, "config", "set", "watch.file_events", str(events)]
         subprocess.run(change, env=variables, check=True, capture_output=True)
-        writers = [CodexThread(home / ".codex"), ClaudeSession(home / ".claude")]
+        writers = [CodexThread(home / ".codex").prompt(), ClaudeSession(home / ".claude").prompt()]
         flooded = CodexThread(home / ".codex").prompt()
         try:
             with Served(env=variables) as app:
@@ -48,13 +48,13 @@ def measure(scratch: Path) -> Iterator[Figure]:
 
 
 def _turn(app: Served, writer: CodexThread | ClaudeSession, flooded: CodexThread | None) -> float:
-    writer.prompt()
-    until(lambda: not app.is_up)
     with _flooding(flooded) if flooded else nullcontext():
         time.sleep(random.uniform(0.05, 0.3))  # So that turns end at every phase of the polling
         writer.finish()
         written_at = time.time()
         until(lambda: app.is_up)
+    writer.prompt()
+    until(lambda: not app.is_up)
     return app.named("alarm")[-1]["at"] - written_at
 
 

@@ -14,6 +14,7 @@ from agent_island.watch.poller import SLOW_S, Poller
 log = logging.getLogger(__name__)
 
 GATHER_S = 0.02  # A client writes several lines at once, and one read should take them all
+LONGEST_GATHER_S = 0.1  # When many files are written, fewer and larger reports cost far less
 BREATH_S = 0.002  # Between slices of a flood, for the other threads
 HUNG_S = 10.0
 MAX_HINTS = 10_000
@@ -82,4 +83,4 @@ class Watcher:
                 self._deliver(report)
             self._busy_since = None
             if self._woken.wait(poller.pause_s(has_events=self._hints.active) or BREATH_S):
-                time.sleep(GATHER_S)
+                time.sleep(min(GATHER_S * max(len(hinted), 1), LONGEST_GATHER_S))
