@@ -5,7 +5,7 @@ Further back, only marked lines are parsed: titles, background tasks and the las
 """
 
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, NamedTuple
 
 from agent_island.core import events as ev
 from agent_island.core.digest import RATE_WINDOW_S, Digest, fold
@@ -19,13 +19,20 @@ KIB, MIB = 2**10, 2**20
 WHOLE_FILE_BYTES = 64 * KIB
 HEAD_BYTES = MIB
 HEADER_SEARCH_BYTES = 64 * MIB
-TURN_BYTES = 8 * MIB  # Parsed in search of the last turn's start
-LONG_LINE_BYTES = MIB  # The most that one line takes of that budget
-TAIL_SEARCH_BYTES = 128 * MIB  # Passed over in that search
-LAST_HOUR_BYTES = 16 * MIB
+LONG_LINE_BYTES = MIB // 4  # The most that one line takes of a budget
+TAIL_SEARCH_BYTES = 128 * MIB  # Passed over in search of the last turn's start
 LASTING_BYTES = MIB
 
 _CLEAN_ENDS = ([ev.Output, ev.TurnEnded], [ev.Replied, ev.TurnEnded])
+
+
+class Budget(NamedTuple):
+    turn_bytes: int  # Parsed in search of the last turn's start
+    last_hour_bytes: int  # Searched for subagents
+
+
+FIRST_SIGHT = Budget(8 * MIB, 8 * MIB)
+IN_A_FLOOD = Budget(MIB, MIB)  # The home's other files wait meanwhile
 
 
 class _Stretch:
@@ -39,7 +46,9 @@ class _Stretch:
         self.oldest_at = reading.at or self.oldest_at
 
 
-def read_cold(file: IO[bytes], size: int, decoder: Decoder, now: float) -> tuple[Digest, int]:
+def read_cold(
+    file: IO[bytes], size: int, decoder: Decoder, now: float, budget: Budget = FIRST_SIGHT
+) -> tuple[Digest, int]:
     """The digest, and the offset of the first byte that is not in it."""
     digest, head_end = _head(file, size, decoder)
     floor = max(head_end, size - TAIL_SEARCH_BYTES)
@@ -51,9 +60,9 @@ def read_cold(file: IO[bytes], size: int, decoder: Decoder, now: float) -> tuple
         for line in backward(file, newest.end, floor)
         if line.start > floor or floor == head_end
     )
-    turn = _last_turn(lines, newest.end, decoder, digest)
+    turn = _last_turn(lines, newest.end, decoder, digest, budget)
     if turn.start > head_end:
-        earlier = _earlier(file, floor, turn, decoder, digest, now)
+        earlier = _earlier(file, floor, turn, decoder, digest, now, budget)
         digest = _bridge(_folded(digest, earlier), marked=digest.turn.marked)
         if earlier.start > head_end and not _is_before_last_hour(earlier, now):
             digest = digest._replace(spawns_unknown_before=earlier.oldest_at or now)
@@ -70,7 +79,9 @@ def _head(file: IO[bytes], size: int, decoder: Decoder) -> tuple[Digest, int]:
     return digest, end
 
 
-def _last_turn(lines: Iterator[Line], end: int, decoder: Decoder, head: Digest) -> _Stretch:
+def _last_turn(
+    lines: Iterator[Line], end: int, decoder: Decoder, head: Digest, budget: Budget
+) -> _Stretch:
     stretch, spent, prompts, measured = _Stretch(end), 0, 0, False
     last_two: list[type] = []
     for line in lines:
@@ -94,7 +105,7 @@ def _last_turn(lines: Iterator[Line], end: int, decoder: Decoder, head: Digest) 
             # Where no start is marked, the prompt before the last one is surely outside its turn.
             at_start = isinstance(event, ev.Prompted) and prompts > 1 and not head.turn.marked
         spent += min(line.end - line.start, LONG_LINE_BYTES)
-        if (at_start and measured) or spent > TURN_BYTES:
+        if (at_start and measured) or spent > budget.turn_bytes:
             break
     return stretch
 
@@ -106,7 +117,13 @@ def _is_routine(data: bytes, reader: Reader) -> bool:
 
 
 def _earlier(
-    file: IO[bytes], floor: int, turn: _Stretch, decoder: Decoder, head: Digest, now: float
+    file: IO[bytes],
+    floor: int,
+    turn: _Stretch,
+    decoder: Decoder,
+    head: Digest,
+    now: float,
+    budget: Budget,
 ) -> _Stretch:
     stretch, reader = _Stretch(turn.start, turn.oldest_at), decoder.reader
     sought = {reader.TITLE_MARKS, reader.TASK_MARKS}
@@ -127,7 +144,7 @@ def _earlier(
     def marks() -> list[bytes]:
         distance = turn.start - stretch.start
         found = [mark for topic in sought for mark in topic if distance < LASTING_BYTES]
-        counting = distance < LAST_HOUR_BYTES and not _is_before_last_hour(stretch, now)
+        counting = distance < budget.last_hour_bytes and not _is_before_last_hour(stretch, now)
         return [*found, *reader.SPAWN_MARKS] if counting else found
 
     for newer in turn.readings:

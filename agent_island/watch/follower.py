@@ -8,7 +8,7 @@ from agent_island.core.verdict import History
 from agent_island.disk.files import open_transcript, size_of
 from agent_island.disk.lines import forward
 from agent_island.disk.stamps import Stamp, stamp
-from agent_island.watch.cold import read_cold
+from agent_island.watch.cold import IN_A_FLOOD, read_cold
 from agent_island.watch.decoder import Decoder
 
 SLICE_BYTES = 2**20  # Then the next file has its turn
@@ -95,8 +95,10 @@ class Follower:
 
     def _catch_up(self, file: IO[bytes], size: int, now: float) -> int:
         old = self.digest
-        new, offset = read_cold(file, size, self._decoder, now)
+        new, offset = read_cold(file, size, self._decoder, now, IN_A_FLOOD)
         turn = new.turn if new.turn.active_at else old.turn
+        if turn.started_at is None:  # It began before the part that was read
+            turn = turn._replace(origin=old.turn.origin, started_at=old.turn.started_at)
         typed_at = max(filter(None, (old.typed_at, new.typed_at)), default=None)
         self.digest = new._replace(turn=turn, title=new.title or old.title, typed_at=typed_at)
         return offset

@@ -2,6 +2,7 @@ import io
 import os
 import time
 from collections import Counter
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -210,7 +211,9 @@ def test_a_cold_start_reads_little_of_a_huge_file(places):
 
 
 def test_a_count_that_the_budget_cuts_short_is_a_lower_bound(places, monkeypatch):
-    monkeypatch.setattr(cold, "LAST_HOUR_BYTES", 50_000)
+    monkeypatch.setattr(
+        follower, "read_cold", partial(cold.read_cold, budget=cold.Budget(10**6, 50_000))
+    )
     thread = CodexThread(places.codex_home)
     for _ in range(10):
         thread.prompt().result(thread.call(), "x" * 40_000).usage(7).spawn()
