@@ -258,8 +258,9 @@ def test_a_refusal_of_apple_events_says_where_to_allow_them(desktop, monkeypatch
     assert desktop.raised == [7]
 
 
-def test_an_editor_window_is_known_by_its_workspace(desktop, home, monkeypatch):
-    titles = ("a.py - billing-old - Visual Studio Code", "a.py - billing - Visual Studio Code")
+@pytest.mark.parametrize("name", ["billing", "billing (Workspace)"])
+def test_an_editor_window_is_known_by_its_workspace(desktop, home, name):
+    titles = ("a.py - billing-old - Visual Studio Code", f"a.py - {name} - Visual Studio Code")
     desktop.open_windows = [Window(6, ME, titles[0]), Window(7, ME, titles[1])]
     host = Editor(seat(Clues(cwd=str(home / "billing" / "src"))))
 
@@ -267,15 +268,17 @@ def test_an_editor_window_is_known_by_its_workspace(desktop, home, monkeypatch):
     assert (desktop.raised, host.is_focused()) == ([7], None)
 
 
-def test_on_macos_the_editor_is_given_the_project(replies, home, monkeypatch):
+@pytest.mark.parametrize(("tty", "folder"), [(TTY, "billing"), (None, "billing/src")])
+def test_on_macos_the_editor_is_given_the_project(replies, home, monkeypatch, tty, folder):
+    monkeypatch.setattr("agent_island.desktop.hosts.editors.OPEN_SETTLE_S", 0)
     (home / "billing/.git").mkdir(parents=True)
     helper = "/Applications/Cursor.app/Contents/Frameworks/Cursor Helper.app/Contents/MacOS/x"
     monkeypatch.setattr(processes, "program_of", lambda _: helper)
     with monkeypatch.context() as on_a_mac:
         on_a_mac.setattr(sys, "platform", "darwin")
-        Editor(seat(Clues(cwd=str(home / "billing" / "src")))).focus()
+        Editor(seat(Clues(cwd=str(home / "billing" / "src")), tty=tty)).focus()
 
-    opening = ["/usr/bin/open", "-a", "/Applications/Cursor.app", str(home / "billing")]
+    opening = ["/usr/bin/open", "-a", "/Applications/Cursor.app", str(home / folder)]
     assert replies.sent == [(opening, None)]
 
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from agent_island.desktop import processes, programs
 from agent_island.desktop.hosts.window import Host
 from agent_island.desktop.native import Window
 from agent_island.desktop.titles import shows
+
+# The editor waits 100 ms before it opens a folder, and a link goes to the window that is in front.
+OPEN_SETTLE_S = 0.5
 
 _SCHEMES = {
     "code": "vscode",
@@ -40,7 +44,11 @@ class Editor(Host):
         if sys.platform == "darwin" and bundle and self._folders:
             # Not `code -r`, which would close another project to make room for this one.
             project = next((f for f in self._folders if (f / ".git").exists()), self._folders[0])
-            programs.run(["/usr/bin/open", "-a", bundle[0], str(project)])
+            in_panel = self.seat.tty is None  # A panel runs in the workspace's own folder
+            folder = self._folders[0] if in_panel else project
+            programs.run(["/usr/bin/open", "-a", bundle[0], str(folder)])
+            if in_panel:
+                time.sleep(OPEN_SETTLE_S)
         else:
             self.raise_window()
         return "pick its panel yourself"
@@ -48,7 +56,8 @@ class Editor(Host):
     def _by_title(self, windows: Sequence[Window]) -> list[Window]:
         """The title names the workspace, which is the session's folder or one above it."""
         for folder in self._folders:
-            if fitting := [window for window in windows if shows(window.title, folder.name)]:
+            names = folder.name, f"{folder.name} (Workspace)"
+            if fitting := [one for one in windows if any(shows(one.title, n) for n in names)]:
                 return fitting
         return []
 

@@ -14,6 +14,7 @@ from agent_island.desktop.macos.scripting import run_script
 from agent_island.desktop.native import Launch, Window, check, failing_as
 
 MAX_FOCUS_BYTES = 1 << 20
+PBCOPY = "/usr/bin/pbcopy"
 
 _SYSTEM_SOUND = Path("/System/Library/Sounds/Glass.aiff")
 _NOTIFY = """
@@ -77,11 +78,8 @@ class MacDesktop:
 
     @failing_as(False)
     def copy(self, text: str) -> bool:
-        import AppKit
-
-        board = AppKit.NSPasteboard.generalPasteboard()
-        board.clearContents()
-        return bool(board.setString_forType_(text, AppKit.NSPasteboardTypeString))
+        # NSPasteboard can crash off the main thread. pbcopy takes its encoding from the locale.
+        return programs.feed(["/usr/bin/env", "LC_ALL=en_US.UTF-8", PBCOPY], text.encode())
 
     @failing_as(None)
     def front_window(self) -> Window | None:
@@ -129,7 +127,7 @@ class MacDesktop:
                 "Raising windows",
                 lambda: f"{len(_apps(on_screen=False))} apps have windows",
                 "apps cannot be listed",
-                _REINSTALL,
+                "run it in your desktop session",
             ),
             check("All Spaces", _try_spaces, "the alarm stays on one Space", _REINSTALL),
             check("App Nap", _try_activity, "the alarm may be seconds late", _REINSTALL),
@@ -158,11 +156,13 @@ def _app(pid: int) -> Window:
 
 
 def _apps(on_screen: bool) -> list[Window]:
-    """From front to back. Titles are left alone, since they need the right to record the screen."""
+    """Those on screen come front first. Titles would need the right to record the screen."""
     import Quartz
 
     which = Quartz.kCGWindowListOptionOnScreenOnly if on_screen else Quartz.kCGWindowListOptionAll
     windows = Quartz.CGWindowListCopyWindowInfo(which, Quartz.kCGNullWindowID)
+    if windows is None:
+        raise OSError("there is no desktop session, as over SSH")
     pids = (w[Quartz.kCGWindowOwnerPID] for w in windows if w[Quartz.kCGWindowLayer] == 0)
     return [_app(pid) for pid in dict.fromkeys(pids)]
 
@@ -239,6 +239,4 @@ def _try_activity() -> str:
 
 
 def _try_clipboard() -> str | None:
-    import AppKit
-
-    return None if AppKit.NSPasteboard.generalPasteboard() is None else "NSPasteboard"
+    return "pbcopy" if os.access(PBCOPY, os.X_OK) else None
