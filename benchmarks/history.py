@@ -1,7 +1,8 @@
 """A seeded history of both clients, at the sizes that heavy users report.
 
 S1 has 2,000 files and about 500 MB. Thirty were active in the last day, and one of those has
-100 MB and began three weeks ago. S10 has ten times the old files, and the added ones are small.
+100 MB and began three weeks ago. S10 has ten times the old files and about 1.2 GB: the added ones
+are short sessions, mostly the clients' own set-up text.
 """
 
 import json
@@ -17,6 +18,8 @@ from agent_island.demo.writers import ClaudeSession, CodexThread, Transcript
 DAY_S = 86_400
 RECENT_FILES, OLD_FILES = 30, 1_970
 LARGEST_BYTES = 100 * 10**6
+INSTRUCTIONS_CHARS, SETUP_CHARS = 26_000, 60_000  # In a session of any length
+PRICED_MODEL = "claude-sonnet-4-5-20250929"  # ccusage knows it offline, as it does users' models
 WORDS = 'build test cache value\n"name" returns reads\tnaïve module error line file list'
 PROSE = " ".join(random.Random(0).choices(WORDS.split(" "), k=200_000))
 
@@ -58,7 +61,7 @@ class _Writer:
             self._fill(session, lambda: self._claude_turn(session))
         else:
             meta = {"source": "exec" if kind == 4 else "cli", "parent_thread_id": parent}
-            meta |= {"id": own_id, "instructions": self._prose(20_000)}
+            meta |= {"id": own_id, "instructions": PROSE[:INSTRUCTIONS_CHARS]}
             thread = CodexThread(home / ".codex", cwd, self._now, **meta)
             self._fill(thread, lambda: self._codex_turn(thread))
 
@@ -100,7 +103,7 @@ class _Writer:
             setup = {
                 "type": "message",
                 "role": "developer",
-                "content": [{"text": self._prose(50_000)}],
+                "content": [{"text": PROSE[:SETUP_CHARS]}],
             }
             yield thread.record("response_item", setup)
         yield thread.record("turn_context", {"turn_id": turn_id, "model": "gpt-5.2-codex"})
@@ -128,13 +131,13 @@ class _Writer:
                 "cache_read_input_tokens": self._tokens(),
                 "output_tokens": 99,
             }
-            record["message"] |= {"id": self._id(), "usage": usage}
+            record["message"] |= {"id": self._id(), "model": PRICED_MODEL, "usage": usage}
             return record
 
         yield session.user(self._prose(150))
         if self._has_setup_text and not self._total_tokens:
             yield session.record(
-                "attachment", attachment={"type": "skills", "text": self._prose(50_000)}
+                "attachment", attachment={"type": "skills", "text": PROSE[:SETUP_CHARS]}
             )
         for _ in self._steps():
             call_id, output = self._id(), self._prose(1_200, 1.5)

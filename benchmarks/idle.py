@@ -61,14 +61,18 @@ def _busy(home: Path) -> float:
     ]
     try:
         with Served(env=environment(home)) as app:
-            time.sleep(SETTLE_S)
+            _work(writers, SETTLE_S)  # The first alarm imports the desktop's code
             with cpu_share(app.process.pid) as share:
-                for step in range(BUSY_S * len(writers)):
-                    writer = writers[step % len(writers)].prompt()
-                    time.sleep(1 / len(writers))
-                    writer.result(writer.call(cmd="make"), "x" * 2_000).finish()
-            until(lambda: len(app.waits()) == BUSY_S * len(writers))
+                _work(writers, BUSY_S)
+            until(lambda: len(app.waits()) == (SETTLE_S + BUSY_S) * len(writers))
     finally:
         for writer in writers:
             writer.path.unlink(missing_ok=True)
     return share[0]
+
+
+def _work(writers: list[CodexThread | ClaudeSession], seconds: int) -> None:
+    for writer in writers * seconds:
+        writer.prompt()
+        time.sleep(1 / len(writers))
+        writer.result(writer.call(cmd="make"), "x" * 2_000).finish()
