@@ -78,12 +78,14 @@ class StateMark(QWidget):
     def __init__(self, mark: Mark, word: str) -> None:
         super().__init__()
         self.setFixedSize(MARK_SIZE, MARK_SIZE)
-        self.set_mark(mark, word)
-
-    def set_mark(self, mark: Mark, word: str) -> None:
         self.mark = mark
         self.setAccessibleName(word)
-        self.update()
+
+    def set_mark(self, mark: Mark, word: str) -> None:
+        self.setAccessibleName(word)
+        if mark is not self.mark:
+            self.mark = mark
+            self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -7,6 +7,7 @@ from agent_island.core.outcome import Outcome
 from agent_island.core.session import Ask, State
 from agent_island.ui.alarm import overlay, presenter
 from agent_island.ui.alarm.banner import Banner
+from agent_island.ui.alarm.card import OtherRow
 from agent_island.ui.alarm.cover import Cover
 from tests.support.app import (
     EDITOR,
@@ -142,6 +143,25 @@ async def test_a_crowd_is_counted_and_the_card_stays_on_the_screen(app):
     assert window.size() == window.screen().size()
     assert window.rect().contains(window.card.geometry())
     assert window.card.text.height() > 3 * window.card.text.fontMetrics().height()
+
+
+@in_app
+async def test_rows_follow_the_sessions_that_join_and_leave_an_alarm(app):
+    app.put(session("web", State.NEEDS_INPUT))
+    window = await shown(app)
+
+    def rows():
+        return [row.accessibleName() for row in window.findChildren(OtherRow) if row.isVisible()]
+
+    app.put(session("docs", State.YOUR_TURN))
+    await eventually(lambda: len(rows()) == 1)
+    app.put(session("api", State.YOUR_TURN))
+    await eventually(lambda: len(rows()) == 2)
+    assert rows() == ["Open Docs: Your turn", "Open Web: Needs your answer"]
+
+    app.put(session("docs"))
+    await eventually(lambda: len(rows()) == 1)
+    assert rows() == ["Open Web: Needs your answer"]
 
 
 @in_app

@@ -12,8 +12,9 @@ from agent_island.core.outcome import Outcome
 from agent_island.core.session import Autocompact, Rule, State, Tier, UsageStats
 from agent_island.ui import theme
 from agent_island.ui.sessions import figures
-from agent_island.ui.sessions.list_view import mark_box
+from agent_island.ui.sessions.list_view import SessionList, mark_box
 from agent_island.ui.sessions.meters import Meters
+from agent_island.ui.sessions.rows import Row
 from agent_island.ui.sessions.window import SessionsWindow
 from tests.support.app import find_button, in_app, notices, outside_tasks, session, texts
 from tests.support.waiting import eventually
@@ -65,6 +66,28 @@ async def test_sessions_are_grouped_by_need_and_automation_is_left_out(app):
         *("Earlier · 1", "Old"),
     ]
     assert window.detail.title.text() == "Asks"
+
+
+def test_rows_that_move_are_painted_once(qtbot):
+    paints = []
+
+    class Counting(SessionList):
+        def paintEvent(self, event):
+            paints.append(event.rect())
+            super().paintEvent(event)
+
+    view, rows = Counting("Sessions"), [Row(name, session(name)) for name in "abc"]
+    qtbot.addWidget(view)
+    view.show_rows(rows)
+    with qtbot.waitExposed(view):
+        view.show()
+    qtbot.wait(50)
+    paints.clear()
+
+    view.show_rows(rows[::-1])
+    qtbot.wait(50)
+
+    assert paints == [view.viewport().rect()]
 
 
 @in_app

@@ -78,7 +78,7 @@ class OtherRow(QPushButton):
 class Card(QWidget):
     def __init__(self, answers: Answers, explain: Callable[[str], Json]) -> None:
         super().__init__()
-        self._explain = explain
+        self._answers, self._explain = answers, explain
         self._session_id = ""
         self._accent = Tone.ACCENT
         self._client, self._place = chip(), Label(kind=Type.STRONG)
@@ -100,22 +100,20 @@ class Card(QWidget):
         main = column(origin, 4, self.heading, self.title, 1, self.text, 5, buttons, gap=1)
         main.setContentsMargins(2 * GRID, 0, 2 * GRID, 2 * GRID)
 
-        self._others_caption, self._more = caption("Also waiting"), Label(tone=Tone.DIM)
-        self._rows = [(line(), OtherRow(answers)) for _ in range(MAX_OTHER_ROWS)]
+        self._more = Label(tone=Tone.DIM)
+        self._rows: list[tuple[QWidget, OtherRow]] = []  # Made as needed, so the alarm shows sooner
+        self._list = column(row(caption("Also waiting"), STRETCH, self._more, margin=(2, 1)), gap=0)
         self._others = QWidget()
-        self._others.setLayout(
-            column(
-                row(self._others_caption, STRETCH, self._more, margin=(2, 1)),
-                *(part for pair in self._rows for part in pair),
-                gap=0,
-            )
-        )
+        self._others.setLayout(self._list)
         self.setLayout(column(2, main, self.why, self._others, gap=4, margin=6))
 
     def show_sessions(self, sessions: Sequence[Session], now: float) -> None:
         session, *others = sessions
         reason = reason_of(session)
-        self._session_id, self._accent = session.session_id, REASON_MARKS[reason].tone
+        self._session_id = session.session_id
+        if (accent := REASON_MARKS[reason].tone) is not self._accent:
+            self._accent = accent
+            self.update()
         self._client.setText(wording.CLIENTS[session.provider])
         self._place.setText(words.place(session))
         self._branch.setText(words.branch(session))
@@ -128,13 +126,16 @@ class Card(QWidget):
         if not self.why.isHidden():
             self.why.explain(self._explain(self._session_id))
         self._show_others(others, now)
-        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         paint_card(self, self._accent, ALARM_RADIUS)
 
     def _show_others(self, others: Sequence[Session], now: float) -> None:
         self._others.setVisible(bool(others))
+        while len(self._rows) < min(len(others), MAX_OTHER_ROWS):
+            self._rows.append((line(), OtherRow(self._answers)))
+            for part in self._rows[-1]:
+                self._list.addWidget(part)
         for number, (rule, other_row) in enumerate(self._rows):
             rule.setVisible(0 < number < len(others))
             other_row.setVisible(number < len(others))

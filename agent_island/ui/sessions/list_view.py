@@ -120,6 +120,7 @@ class SessionList(QListView):
 
     def show_rows(self, rows: list[Heading | Row]) -> None:
         self.rows.set_rows(rows)
+        self.executeDelayedItemsLayout()  # Left to the paint, it would ask for a second one
         self.viewport().update()
 
     def chosen(self) -> list[Session]:
