@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable
 
 from agent_island.core.errors import IslandError
 from agent_island.core.previews import one_line, shorten
-from agent_island.core.session import Session
+from agent_island.core.session import Session, Tier, by_need
 
 MAX_FOLDER_CHARS = 32
 MAX_CANDIDATES = 10
@@ -46,7 +46,8 @@ def find(sessions: Iterable[Session], wanted: str) -> Session:
 
 
 def _listed(sessions: list[Session]) -> str:
-    names = [session.name for session in sessions[:MAX_CANDIDATES]]
+    likely = sorted(sessions, key=lambda one: (one.tier is not Tier.INTERACTIVE, by_need(one)))
+    names = [session.name for session in likely[:MAX_CANDIDATES]]
     more = len(sessions) - len(names)
     return ", ".join(names) + (f" and {more} more" if more else "")
 

@@ -70,6 +70,8 @@ def check(name: str, probe: Callable[[], str | None], loss: str, remedy: str) ->
     """Try a feature. The probe says how it works, or gives None if it is not there."""
     try:
         detail = probe()
+    except IslandError as error:
+        return Check(name, False, f"{loss} ({error})", remedy)
     except Exception as error:
         return Check(name, False, f"{loss} ({type(error).__name__}: {error})", remedy)
     return Check(name, True, detail) if detail else Check(name, False, loss, remedy)

@@ -41,6 +41,17 @@ def test_a_session_is_found_by_name_id_or_a_prefix_that_fits_one():
             find([one, two], wanted)
 
 
+def test_a_wrong_name_suggests_the_persons_own_sessions_first():
+    crowd = [
+        Session(f"c{n}", f"child-{n}", Provider.CODEX, Tier.SUBAGENT, State.WORKING)
+        for n in range(20)
+    ]
+    own = Session("ab1", "app-ab1", Provider.CODEX, Tier.INTERACTIVE, State.IDLE)
+
+    with pytest.raises(IslandError, match=r"use one of: app-ab1, child-0, .* and 11 more"):
+        find([*crowd, own], "ap")
+
+
 @pytest.mark.parametrize(
     ("text", "seconds"),
     [("90s", 90), ("10", 600), ("1h30m", 5_400), (" 1.5H ", 5_400), ("7 days", 604_800), ("0", 0)],

@@ -122,3 +122,12 @@ def test_volume_scales_a_copy(home):
 def test_a_file_that_cannot_be_scaled_plays_as_it_is(home, content):
     (path := home / "odd.wav").write_bytes(content)
     assert at_volume(path, 0.5) == path
+
+
+def test_a_check_gives_a_known_cause_in_plain_words():
+    def probe():
+        raise IslandError("there is no D-Bus session")
+
+    found = check("Notifications", probe, "no server answers", "start one")
+
+    assert found.detail == "no server answers (there is no D-Bus session)"
