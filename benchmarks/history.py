@@ -1,8 +1,9 @@
-"""A seeded history of both clients, at the sizes that heavy users report.
+"""A seeded history of Codex and Claude Code, at the sizes that heavy users report.
 
 S1 has 2,000 files and about 500 MB. Thirty were active in the last day, and one of those has
 100 MB and began three weeks ago. S10 has ten times the old files and about 1.2 GB: the added ones
-are short sessions, mostly the clients' own set-up text.
+are short sessions, mostly the clients' own set-up text. Both have small homes of the other
+three clients beside them.
 """
 
 import json
@@ -14,9 +15,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agent_island.demo.writers import ClaudeSession, CodexThread, TranscriptWriter
+from benchmarks.other_homes import ACTORS, RECENT_EACH, write_other_homes
 
 DAY_S = 86_400
 RECENT_FILES, OLD_FILES = 30, 1_970
+LISTED_SESSIONS = 18 + len(ACTORS) * RECENT_EACH  # The recent ones that are interactive
 LARGEST_BYTES = 100 * 10**6
 INSTRUCTIONS_CHARS, SETUP_CHARS = 26_000, 60_000  # In a session of any length
 PRICED_MODEL = "claude-sonnet-4-5-20250929"  # ccusage knows it offline, as it does users' models
@@ -36,6 +39,7 @@ def history(scratch: Path, scale: int = 1) -> Path:
             age_s = 30 + 90 * number**2 if recent else chance.uniform(2 * DAY_S, 180 * DAY_S)
             span_s = 300 + min(size / 100, DAY_S) if number else 21 * DAY_S
             _Writer(chance, now - age_s - span_s, span_s, size).write(home, number, parents)
+        write_other_homes(home)
     return home
 
 
