@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 
 from agent_island.app import running
+from agent_island.cli.allocator import share_one_heap
 from agent_island.cli.arguments import Command, no_arguments
 from agent_island.cli.link import ask_if_running
 from agent_island.cli.output import say, warn
@@ -21,6 +22,7 @@ RETRY_S = 0.1
 
 
 def run_app() -> None:
+    share_one_heap()
     places = places_for_app(HOME_VARIABLES)
     try:
         with sole_instance(places) as lock:
@@ -39,6 +41,7 @@ def declare_serve(parser: ArgumentParser) -> None:
 
 
 def run_serve(args: Namespace) -> None:
+    share_one_heap()
     places = places_for_app(HOME_VARIABLES)
     with sole_instance(places) as lock:
         serve(partial(running, places, lock), as_json=args.json)
