@@ -1,6 +1,7 @@
 """Bytes to records."""
 
 import json
+from codecs import BOM_UTF8
 
 from agent_island.core.fields import Record
 
@@ -11,7 +12,7 @@ def parse(data: bytes) -> Record | None:
     """The JSON object in these bytes, or None if they hold anything else."""
     try:
         # The standard parser, because Claude Code writes lone surrogates, which faster ones reject.
-        value = json.loads(data.decode("utf-8-sig", "replace"))
+        value = json.loads(data.removeprefix(BOM_UTF8).decode(errors="replace"))
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

@@ -106,12 +106,11 @@ def _last_turn(
     stretch, spent, prompts = _Stretch(end), 0, 0
     sizes: set[ev.Measured] = set()
     last_two: list[type] = []
-    among_repeats = False
+    is_clean = among_repeats = False
     sure_before: float | None = None  # An older record than this shows that a prompt was no copy
     for line in lines:
         stretch.start = line.start
         # In a turn that has replied and ended, the tool calls on the way change nothing.
-        is_clean = _are_enough(sizes) and last_two in _CLEAN_ENDS
         if is_clean and _is_routine(line.data or b"", decoder.reader):
             continue
         record = decoder.record(line)
@@ -132,6 +131,7 @@ def _last_turn(
                 break
             # Where no start is marked, the prompt before the last one is surely outside its turn.
             at_start = isinstance(event, ev.Prompted) and prompts > 1 and not head.turn.marked
+        is_clean = _are_enough(sizes) and last_two in _CLEAN_ENDS
         if reading.may_be_retold and reading.at:
             at_start, sure_before = False, reading.at - RETELLING_S
         elif any(isinstance(event, ev.Retold) and event.begins for event in reading.events):

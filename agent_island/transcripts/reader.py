@@ -11,6 +11,8 @@ class Reader(Protocol):
     SKIPPED_PREFIXES: tuple[bytes, ...]
     # The types of record that tell the state, so that a change in their shape is a fault.
     NEEDED_TYPES: tuple[str, ...]
+    # Whether it is known never to write an old record again.
+    IS_IN_TIME_ORDER: bool
     # A tool call, its result or its usage holds one of these.
     ROUTINE_MARKS: tuple[bytes, ...]
     # Lines that matter long after their turn hold one of these, so they are found unparsed.

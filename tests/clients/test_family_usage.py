@@ -200,3 +200,13 @@ def test_a_failed_workflow_that_is_run_again_or_a_failed_command_is_no_error(cla
 
     claude.prompt(failed("b1", 'Background command "make" failed'), "task_notification")
     assert seen(claude.finish()).wait.reason == "turn_finished"
+
+
+def test_a_large_rollouts_count_from_before_the_hour_is_not_taken_again_within_it(places):
+    thread = CodexThread(places.codex_home, now=ago(7_200), cli_version="0.144.0").prompt()
+    thread.append(*(count(thread, total) for total in range(1, 600)))
+    thread.now = ago(60)
+    thread.append(count(thread, 599), count(thread, 600), count(thread, 601))
+
+    assert thread.path.stat().st_size > first_read.WHOLE_FILE_BYTES
+    assert seen(thread).usage.tokens_1h == 110 + 110

@@ -14,6 +14,7 @@ from agent_island.version import APP_NAME
 
 SKIPPED_PREFIXES: tuple[bytes, ...] = (b'{"type":"api-request', b'{"type":"file-history-')
 NEEDED_TYPES: tuple[str, ...] = ("user", "assistant")
+IS_IN_TIME_ORDER = False
 ROUTINE_MARKS: tuple[bytes, ...] = (b'"tool_use_id"', b'"tool_use"')
 TITLE_MARKS: tuple[bytes, ...] = (b'-title"',)
 MOVE_MARKS: tuple[bytes, ...] = (b'"relocatedCwd"',)

@@ -15,6 +15,7 @@ from agent_island.transcripts.prompts import link_labels, typed_text
 
 SKIPPED_PREFIXES: tuple[bytes, ...] = ()
 NEEDED_TYPES: tuple[str, ...] = ("event_msg", "response_item")
+IS_IN_TIME_ORDER = True
 ROUTINE_MARKS: tuple[bytes, ...] = (
     b'"call_id"',
     b'"encrypted_content"',

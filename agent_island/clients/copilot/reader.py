@@ -15,6 +15,7 @@ from agent_island.core.session import Ask, Origin, Tier
 
 SKIPPED_PREFIXES: tuple[bytes, ...] = (b'{"type":"model.', b'{"type":"session.binary_asset"')
 NEEDED_TYPES: tuple[str, ...] = ()
+IS_IN_TIME_ORDER = False
 ROUTINE_MARKS: tuple[bytes, ...] = ()  # A subagent's calls count, also in a turn that has ended
 SPAWN_MARKS: tuple[bytes, ...] = (b'"subagent.',)
 SPENDING_MARKS: tuple[bytes, ...] = (b'"session.usage_record"',)

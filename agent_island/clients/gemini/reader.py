@@ -18,6 +18,7 @@ from agent_island.core.to_dos import listed_in
 
 SKIPPED_PREFIXES: tuple[bytes, ...] = (b'{"$set":{"lastUpdated"',)
 NEEDED_TYPES: tuple[str, ...] = ()
+IS_IN_TIME_ORDER = False
 ROUTINE_MARKS: tuple[bytes, ...] = ()
 SPAWN_MARKS: tuple[bytes, ...] = (b'"invoke_agent"',)
 SPENDING_MARKS: tuple[bytes, ...] = (b'"tokens":{',)
