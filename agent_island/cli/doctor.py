@@ -1,7 +1,6 @@
 """`doctor`."""
 
 from argparse import Namespace
-from dataclasses import asdict
 
 from agent_island.cli.arguments import Command, add_json
 from agent_island.cli.link import ask_if_running
@@ -17,7 +16,7 @@ MARKS = {True: "ok", False: "FIX", None: "-"}
 def run_doctor(args: Namespace) -> None:
     found = checks(Places.from_environment(), _app_facts())
     if args.json:
-        emit({"checks": [asdict(check) for check in found]})
+        emit({"checks": [check._asdict() for check in found]})
         return
     width = max(len(check.name) for check in found)
     for check in found:

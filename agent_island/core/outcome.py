@@ -1,11 +1,9 @@
 """What an action or a check tells the person."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(NamedTuple):
     done: bool
     message: str  # One line. If it was not done: the cause, and the next step
     command: str | None = None  # What the person can run in its place, quoted for their shell
@@ -21,8 +19,7 @@ class Obstacle(NamedTuple):
         return "; ".join(filter(None, self))
 
 
-@dataclass(frozen=True, slots=True)
-class Check:
+class Check(NamedTuple):
     """A line of `doctor`. It holds nothing from a transcript, and no secret."""
 
     name: str

@@ -1,8 +1,6 @@
 """What a session asks of the person, whole and as it was written. Nothing here is masked."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from difflib import unified_diff
 from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
@@ -13,16 +11,14 @@ EVERYWHERE = "@@ wherever this occurs in the file"
 MAX_COMPARED_LINES = 2_000  # Comparing takes time by the square. Past this, all is replaced
 
 
-@dataclass(frozen=True, slots=True)
-class Command:
+class Command(NamedTuple):
     line: str
     folder: str | None = None
     reason: str | None = None  # In the words of the client or its model
     language: str = "bash"
 
 
-@dataclass(frozen=True, slots=True)
-class Script:
+class Script(NamedTuple):
     """A program that calls tools, of which any one may be what asks."""
 
     source: str
@@ -43,8 +39,7 @@ class FileChange(NamedTuple):
     moved_to: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Edit:
+class Edit(NamedTuple):
     files: tuple[FileChange, ...]
     folder: str | None = None  # What the paths are relative to
     reason: str | None = None
@@ -63,18 +58,15 @@ class Question(NamedTuple):
     bounds: tuple[float, float] | None = None  # Set if it asks for a number
 
 
-@dataclass(frozen=True, slots=True)
-class Questions:
+class Questions(NamedTuple):
     questions: tuple[Question, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
+class Plan(NamedTuple):
     markdown: str
 
 
-@dataclass(frozen=True, slots=True)
-class ToolCall:
+class ToolCall(NamedTuple):
     tool: str
     arguments: Record
     server: str | None = None  # For an MCP server's tool
@@ -132,6 +124,8 @@ def writing(path: object, content: object) -> Edit | None:
 
 def compared(old: str, new: str) -> tuple[str, ...]:
     """The lines of a diff between two parts of a file, whose place in it is not known."""
+    from difflib import unified_diff
+
     before, after = _lines(old), _lines(new)
     if len(before) + len(after) > MAX_COMPARED_LINES:
         return *_signed("-", before), *_signed("+", after)

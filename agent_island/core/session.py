@@ -124,8 +124,7 @@ class Rule(StrEnum):
         return self in (Rule.SUBAGENTS_PER_HOUR, Rule.TOKENS_PER_HOUR)
 
 
-@dataclass(frozen=True, slots=True)
-class UsageWarning:
+class UsageWarning(NamedTuple):
     """A rule that a session breaks, and what to do about it."""
 
     rule: Rule

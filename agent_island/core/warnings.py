@@ -1,7 +1,6 @@
 """Which sessions have run away, and the action that answers each warning."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 from agent_island.core.actions import Action
@@ -53,7 +52,7 @@ def usage_warnings(
 def warnings_of_kin(family: Iterable[Session]) -> tuple[UsageWarning, ...]:
     """What a root has for its subagents. Their hourly figures are part of its own already."""
     theirs = [
-        replace(one, text=f"In its subagent {kin.name}: {one.text}", subagent_id=kin.session_id)
+        one._replace(text=f"In its subagent {kin.name}: {one.text}", subagent_id=kin.session_id)
         for kin in family
         for one in kin.warnings
         if not (one.rule.is_hourly or one.subagent_id)

@@ -5,7 +5,6 @@ import platform
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -92,7 +91,7 @@ def _shareable(check: Check) -> Check:
         text = re.sub(r"(?<=[/\\]projects[/\\])[\w-]+", "\u2026", text)
         return mask(one_line(text.replace(home, "~") if len(home) > 1 else text))
 
-    return replace(check, detail=clean(check.detail), remedy=check.remedy and clean(check.remedy))
+    return check._replace(detail=clean(check.detail), remedy=check.remedy and clean(check.remedy))
 
 
 def _app(app: AppFacts | None) -> Iterator[Check]:

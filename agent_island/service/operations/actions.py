@@ -56,7 +56,7 @@ async def _reply(service: Service, result: Outcome | Visit) -> Json:
     if isinstance(result, Visit) and result.session.machine:  # A command cannot find it by itself
         result = await service.carry_out(result)
     if isinstance(result, Outcome):
-        return {"outcome": asdict(result)}
+        return {"outcome": result._asdict()}
     return {
         "sessionId": result.session.session_id,
         "compactCommand": result.compact_command,
