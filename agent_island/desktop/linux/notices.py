@@ -1,6 +1,5 @@
 """Notifications, and each desktop's switch that holds them back."""
 
-import html
 import os
 from collections.abc import Callable
 
@@ -21,6 +20,8 @@ def capabilities() -> list[str]:
 
 def notify(title: str, body: str) -> None:
     if "body-markup" in capabilities():
+        import html  # Its table of entities takes half a MiB
+
         body = html.escape(body, quote=False)
     hints = {"desktop-entry": ("s", APP_NAME)}
     notice: tuple[object, ...] = (APP_TITLE, 0, APP_NAME, title, body, [], hints, _USUAL_TIME)
