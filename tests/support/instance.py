@@ -62,10 +62,10 @@ class Events:
 class Served(Events):
     """`serve --json` or `watch --json`, as a context that is entered once it is ready."""
 
-    def __init__(self, command="serve", env=None, prefix=()):
+    def __init__(self, command="serve", env=None, prefix=(), program=GUARDED):
         super().__init__()
         self.process = subprocess.Popen(
-            [*prefix, *GUARDED, command, "--json"],
+            [*prefix, *program, command, "--json"],
             env={**os.environ, **(env or {})},
             stdout=subprocess.PIPE,
         )
