@@ -1,6 +1,7 @@
 """`doctor`."""
 
 from argparse import Namespace
+from dataclasses import fields
 
 from agent_island.cli.arguments import Command, add_json
 from agent_island.cli.link import ask_if_running
@@ -32,8 +33,7 @@ def _app_facts() -> AppFacts | None:
         return AppFacts("unknown", None, [str(error)], {})
     if reply is None:
         return None
-    facts = reply["version"], reply["has_tray"], reply["problems"], reply["skipped"]
-    return AppFacts(*facts, reply.get("hung", []))
+    return AppFacts(**{one.name: reply[one.name] for one in fields(AppFacts) if one.name in reply})
 
 
 COMMANDS = {

@@ -1,10 +1,13 @@
 """`doctor` admits what cannot ring, and keeps faults apart from facts."""
 
 import os
+from argparse import Namespace
+from dataclasses import asdict
 
 import platformdirs
 import pytest
 
+from agent_island.cli import doctor as command
 from agent_island.demo.writers import ClaudeSession
 from agent_island.service import doctor
 
@@ -41,3 +44,12 @@ def test_a_file_that_cannot_be_read_is_named_without_its_project(places):
     found = check(places, "Problem", doctor.AppFacts("0", None, [f"cannot read {path}"], {}))
 
     assert (path.name in found.detail, "merger" in found.detail) == (True, False)
+
+
+def test_the_command_names_a_peer_that_the_app_knows_to_be_outdated(monkeypatch, capsys):
+    facts = doctor.AppFacts("0.2.0", None, [], {}, outdated_peers=["buildbox"])
+    monkeypatch.setattr(command, "ask_if_running", lambda operation: asdict(facts))
+
+    command.run_doctor(Namespace(json=False))
+
+    assert "buildbox" in capsys.readouterr().out
