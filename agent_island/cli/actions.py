@@ -36,7 +36,7 @@ def declare_open(parser: ArgumentParser) -> None:
     add_json(parser)
 
 
-def declare_compact(parser: ArgumentParser) -> None:
+def declare_named(parser: ArgumentParser) -> None:
     add_name(parser)
     add_json(parser)
 
@@ -95,6 +95,6 @@ async def _here(act: Act, session: Session, others: list[Session]) -> Outcome:
 
 COMMANDS = {
     "open": Command(declare_open, run_open),
-    "cancel": Command(declare_compact, run_cancel),
-    "compact": Command(declare_compact, run_compact),
+    "cancel": Command(declare_named, run_cancel),
+    "compact": Command(declare_named, run_compact),
 }

@@ -18,7 +18,7 @@ class EventLines:
             say(f"{time.strftime('%H:%M:%S')}  {one_line(line)}")
 
     def _row(self, session_id: str) -> Json:
-        """Its own event may have been dropped."""
+        """The session's row, or a stand-in if the event that gave it was dropped."""
         return self._rows.get(session_id) or {"name": session_id, "title": None}
 
     def _line(self, event: Json) -> str | None:

@@ -74,7 +74,7 @@ def look(since_s: float = DAY_S, is_wanted: Callable[[str], bool] | None = None)
 
 @contextmanager
 def all_transcripts(places: Places) -> Iterator["Shelves"]:
-    """What could not be read is named at the end."""
+    """Every home's transcripts. What could not be read is named when the block ends."""
     from agent_island.history.shelves import Shelves
 
     yield (shelves := Shelves(places, usable_settings(places), _hung_for_the_app(places)))
@@ -92,12 +92,12 @@ def _hung_for_the_app(places: Places) -> list[str]:
 
 
 def caller() -> Json:
-    """For an operation that asks who calls it."""
+    """Who runs this command, for an operation that treats agents and the person differently."""
     return {"sessionId": calling_session_id()}
 
 
 def known_to_app(name: str) -> Json | None:
-    """None if no app answers, or the session is older than those that it follows."""
+    """What the app knows of a session. None if no app answers, or it follows no such session."""
     try:
         return ask("resolve", name=name)
     except IslandError:

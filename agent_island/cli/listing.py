@@ -47,7 +47,7 @@ def run_ls(args: Namespace) -> None:
 
 
 def _rows(since_s: float, all_tiers: bool) -> tuple[list[Json], list[str]]:
-    """Also the names of the automated runs that have a warning."""
+    """The rows, and the names of the automated runs that have a warning."""
     reply = ask_if_answering(
         "sessions", "this list is read from the files", sinceSeconds=since_s, all=all_tiers
     )

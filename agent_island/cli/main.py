@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from agent_island.cli.arguments import Command
 
-# Each with its line in the help, under its heading there.
+# The commands by their heading in the help, each with its line there.
 GROUPS = {
     "See what waits": {
         "ls": "list the sessions, those that need you first",
@@ -84,7 +84,7 @@ def main(arguments: list[str] | None = None) -> int:
         run_plugin_hook(arguments[-1])
         return 0
     gc.set_threshold(YOUNG_OBJECTS)
-    atexit.register(gc.freeze)  # Nor is a last collection worth its time
+    atexit.register(gc.freeze)  # Skips the garbage collection at exit
     from agent_island.cli.output import discard_output, prepare_streams, warn
     from agent_island.core.errors import IslandError
 

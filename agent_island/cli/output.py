@@ -56,7 +56,7 @@ def _printing() -> Iterator[None]:
 
 
 def discard_output() -> None:
-    """Or Python would complain again when it flushes at exit."""
+    """Send stdout nowhere, or Python would complain again when it flushes at exit."""
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), sys.stdout.fileno())
 

@@ -18,8 +18,8 @@ from agent_island.core.wire import Json
 from agent_island.loop.off_loop import on_loop
 from agent_island.service.service import Service, StopCause
 
-MAX_BACKLOG = 500_000  # Events, for a reader that reads
-MAX_STALLED_BACKLOG = 20_000  # For one that has taken nothing for STALLED_S
+MAX_BACKLOG = 500_000  # Events that wait to be printed, while the output is being read
+MAX_STALLED_BACKLOG = 20_000  # The same, once nothing has been read for STALLED_S
 STALLED_S = 10.0
 LAST_PRINT_WAIT_S = 2.0  # For each line
 

@@ -17,7 +17,7 @@ from agent_island.store.places import Places
 COUNTS = ("blocked", "failed", "finished", "working", "warnings")
 NO_APP: Json = {**dict.fromkeys(COUNTS), "snoozedUntil": None, "running": False}
 ANSWER_WAIT_S = 5.0
-LOOK_AGAIN_S = 1.0  # For an app, while following
+LOOK_AGAIN_S = 1.0  # With `--follow`, between two looks for an app
 
 _KEY = r"(?<![#$])\{(\w+)\}"  # tmux and the shell have braces of their own
 

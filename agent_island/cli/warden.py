@@ -89,7 +89,7 @@ def run_audit(args: Namespace) -> None:
 
 
 def _piped() -> str:
-    """Enough of it for the app to tell that it is over the limit."""
+    """The message on stdin. Of a long one, just enough for the app to refuse it as too long."""
     data = sys.stdin.buffer.read(MAX_PIPED_BYTES) if sys.stdin else b""
     try:
         text = codecs.getincrementaldecoder("utf-8-sig")().decode(data, len(data) < MAX_PIPED_BYTES)

@@ -32,7 +32,7 @@ class Deny:
 
 
 class Picked(NamedTuple):
-    """For one question."""
+    """The person's answer to one question."""
 
     labels: tuple[str, ...] = ()
     own_words: str = ""

@@ -40,7 +40,7 @@ def find(sessions: Iterable[Session], wanted: str) -> Session:
 
 
 def find_among_few(sessions: Sequence[Session], wanted: str) -> Session:
-    """The same, but its error lists them all, for an agent that has no `ls` at hand."""
+    """As `find`, but its error lists them all, for an agent that has no `ls` at hand."""
     if sessions and not _named(sessions, wanted):
         shown = shorten(one_line(wanted), MAX_TYPED_CHARS)
         raise IslandError(f"no session is called '{shown}'; use one of: {_listed(sessions)}")

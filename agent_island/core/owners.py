@@ -41,7 +41,7 @@ class Run(NamedTuple):
 
 
 def comparable(folder: str | None) -> object:
-    """It is not resolved, since a project's drive may hang. The clients record real paths."""
+    """A folder in a form to compare. Links are not followed, since its drive may hang."""
     return PureWindowsPath(folder) if folder and is_windows_path(folder) else folder
 
 
@@ -54,7 +54,7 @@ class Owners:
         self._latest: dict[int, tuple[float, str]] = {}  # By pid: its last activity and session
 
     def bind(self, session_id: str, pid: int) -> None:
-        """That process has said so itself."""
+        """Make that process the session's owner, because it has said so itself."""
         self.has_changed |= self._owners.get(session_id) != pid
         self._owners[session_id] = pid
 

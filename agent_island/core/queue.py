@@ -33,7 +33,7 @@ def counts_of(snapshot: Snapshot, now: float) -> Counts:
 
 
 def reason_of(session: Session) -> Reason:
-    """For a session of the queue."""
+    """Why a session is in the queue."""
     return session.wait.reason if session.wait else Reason.TURN_FINISHED
 
 

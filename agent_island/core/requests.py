@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agent_island.core.fields import Record, number, table, tables, text
 
 EVERYWHERE = "@@ wherever this occurs in the file"
-MAX_COMPARED_LINES = 2_000  # Comparing takes time by the square. Past this, all is replaced
+MAX_COMPARED_LINES = 2_000  # A diff takes quadratic time. Past this, all shows as replaced
 
 
 class Command(NamedTuple):
@@ -76,7 +76,7 @@ Request = Command | Script | Edit | Questions | Plan | ToolCall
 
 
 def summary(request: Request) -> str:
-    """For a preview."""
+    """The request in a few words, for a preview."""
     match request:
         case Command(words) | Script(words) | Plan(words):
             return words
@@ -108,7 +108,7 @@ def questions_in(holder: Record) -> Questions | None:
 
 
 def replacing(path: object, old: object, new: object, *, everywhere: object = False) -> Edit | None:
-    """None unless those are texts."""
+    """An edit that replaces `old` by `new`. None unless those and the path are strings."""
     if not (isinstance(path, str) and isinstance(old, str) and isinstance(new, str)):
         return None
     heading = (EVERYWHERE,) if everywhere is True else ()
@@ -116,7 +116,7 @@ def replacing(path: object, old: object, new: object, *, everywhere: object = Fa
 
 
 def writing(path: object, content: object) -> Edit | None:
-    """None unless those are texts."""
+    """An edit that writes a whole file. None unless the path and the content are strings."""
     if not (isinstance(path, str) and isinstance(content, str)):
         return None
     return Edit((FileChange(path, Change.WRITE, added(content)),))

@@ -91,7 +91,7 @@ def quiet_reason(conditions: Conditions) -> str | None:
 
 
 def style_of(alarm: Collection[Session], conditions: Conditions) -> Style:
-    """That of its loudest wait, but never full screen over a pane that it rings for."""
+    """The style of its loudest wait, but never full screen over a pane that it rings for."""
     settings = conditions.settings
     finished = next((s for s in Style if s.value == settings.finished_style.value), settings.style)
     wanted = {

@@ -21,7 +21,7 @@ Subject = tuple[str, Rule]  # With a session's id, or a quota meter's name
 
 @dataclass(frozen=True, slots=True)
 class Episode:
-    """One stretch. Times are by the wall clock."""
+    """A stretch of time for which one warning holds. Times are by the wall clock."""
 
     subject: Subject
     name: str
@@ -56,7 +56,7 @@ class Changes(NamedTuple):
 
 
 def excesses_of(session: Session) -> list[Excess]:
-    """A subagent's are its root's."""
+    """The limits that a session is over. A subagent has none here, since its root has them."""
     found: dict[Rule, Excess] = {}
     for one in () if session.root_id else session.warnings:
         subject, works = (session.session_id, one.rule), session.has_work
@@ -129,7 +129,7 @@ def _is_due(episode: Episode, excess: Excess) -> bool:
 
 
 def _latest(episodes: list[Episode]) -> tuple[Episode, ...]:
-    """One that goes on is never dropped, or it would begin again."""
+    """Without the oldest episodes that have ended. An open one would begin again if dropped."""
     ended = [episode for episode in episodes if episode.ended_at is not None]
     dropped = set(ended[:-MAX_EPISODES])
     return tuple(episode for episode in episodes if episode not in dropped)

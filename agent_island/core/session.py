@@ -74,7 +74,7 @@ class Wait:
     replayed: bool = False  # It was there before we looked, or is a copy
     copied: bool = False  # From another session, by a fork or an import
     ends_when_seen: bool = False  # A request whose refusal the client would not record
-    is_left: bool = False  # From before a turn that no person began
+    is_left: bool = False  # Left from an earlier turn, since no person began the latest one
     resumes: bool = False  # The client goes on by itself at `resets_at`
     crashed: bool = False  # The client died mid-turn, so it waits although it is closed
     maybe_quit: bool = False  # That death cannot be told from the closing of its terminal
@@ -131,7 +131,7 @@ class UsageWarning(NamedTuple):
     value: int | None
     limit: int | None
     text: str
-    label: str  # Of the action that answers it
+    label: str  # Names the action that answers it
     command: str
     obstacle: Obstacle | None = None  # Why that action cannot work for this session
     subagent_id: str | None = None  # Set where a root has it for one of its subagents
@@ -186,7 +186,7 @@ class Session:
     to_dos: tuple[int, int] | None = None  # Steps done and listed, while it works on them
     runs_shell: bool = False  # Its turn is over, and a command goes on in the background
     kin_at_work: int = 0  # Its descendants, at any depth, whose turns are open
-    workflow_agents_at_work: int = 0  # Of those
+    workflow_agents_at_work: int = 0  # How many of those are a workflow's agents
     only_kin_work: bool = False  # It counts as working, but its own turn has stopped
     task_ids: frozenset[str] = frozenset()  # Its background work that will wake it
     in_workflow: bool = False  # It is a workflow's own agent
@@ -207,7 +207,7 @@ class Session:
     obstacles: Obstacles = Obstacles()
     process: Process | None = None
     was_killed: bool = False  # Its process has ended without quitting
-    tmux_socket: str | None = None  # Once it has closed: of the tmux that it was seen in
+    tmux_socket: str | None = None  # For a closed session, the socket of the tmux that it ran in
     details: object = None  # A value that only its client's own code reads
     is_linked: bool = False  # Our part inside its client is in touch with the app
     hides_prompts: bool = False  # It may be open, and nothing would tell of a permission prompt

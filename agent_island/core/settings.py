@@ -69,8 +69,8 @@ class Settings:
     port: int = _option("network.port", 24_817, between(1_024, 65_535))
     push_after_seconds: int = _option("push.after_seconds", 120, between(1, 86_400))
     push_preview: bool = _option("push.preview", False, SWITCH)
-    more_options: tuple[Option, ...] = ()  # The clients', and the tables
-    more_values: Mapping[str, object] = field(default_factory=dict)  # Where they are not default
+    more_options: tuple[Option, ...] = ()  # Those that the clients declare, and the prices
+    more_values: Mapping[str, object] = field(default_factory=dict)  # Theirs, if not the default
 
     @property
     def options(self) -> tuple[Option, ...]:

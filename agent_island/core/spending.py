@@ -18,7 +18,7 @@ class ModelCall(NamedTuple):
 class Spending(NamedTuple):
     calls: tuple[ModelCall, ...] = ()  # The oldest first
     unknown_before: float | None = None  # Earlier ones were not read, or not kept
-    has_own_kind: bool = False  # A call has come that is no fallback
+    has_own_kind: bool = False  # A call has come with a record of its own, so fallbacks are ignored
 
 
 def with_call(spending: Spending, event: Spent, at: float) -> Spending:

@@ -102,7 +102,7 @@ class Actions:
         return await warden.shielded(warden.post.send(caller, to, message, paced=paced))
 
     async def _admit(self, caller: Sender) -> None:
-        """What the person has forbidden to agents is in the Warden's store."""
+        """An agent waits until the Warden has read what the person forbids agents to do."""
         if self._app and caller != PERSON:
             await self._app.warden.ready()
 

@@ -64,7 +64,7 @@ class Answering:
         return answerer.control(session) if answerer else None
 
     def is_on_for(self, session: Session) -> bool:
-        """The test alarm's session is none of the engine's."""
+        """Whether it can be answered. The test alarm's session cannot: the engine lacks it."""
         return bool(self._answerers) and session.session_id in self._engine.snapshot.sessions
 
     async def offer(self, session: Session) -> Offer:
@@ -165,7 +165,7 @@ class Answering:
 
 
 def _checked(text: str) -> str:
-    """Without what the session's terminal would obey."""
+    """The text without control characters. Raises IslandError if too long or empty."""
     if len(text[: MAX_REPLY_BYTES + 1].encode(errors="replace")) > MAX_REPLY_BYTES:
         limit = f"the text is over the limit of {MAX_REPLY_BYTES:,} bytes"
         raise IslandError(f"{limit}; put it in a file, and send the path")

@@ -153,7 +153,7 @@ def why_skipped(client: Client, home: Path) -> str | None:
 
 
 def leftover_copy(entry: SetupEntry) -> Path | None:
-    """The first release also backed up files with secrets, and a logout does not reach a copy."""
+    """A backup with secrets that version 0.1.0 made. Logging out of the client would miss it."""
     return (
         _backup_of(entry) if entry.may_hold_secrets and os.path.lexists(_backup_of(entry)) else None
     )
@@ -221,7 +221,7 @@ def _remove(entry: SetupEntry) -> str:
 
 
 def _delete_own_files(entry: SetupEntry, folder: Path) -> None:
-    """And the folders that held nothing else."""
+    """Delete the entry's files, and the folders that held nothing else."""
     for path in (entry.path, *entry.other_files()):
         path.unlink(missing_ok=True)
         with suppress(OSError):
@@ -237,7 +237,7 @@ def _delete_copy(entry: SetupEntry) -> str:
 
 
 def _back_up(entry: SetupEntry, data: bytes | None) -> str:
-    """Returns the words that say so."""
+    """Keep a copy of the file, unless it may hold secrets. Returns words that tell of the copy."""
     if data is None or entry.may_hold_secrets or entry.own_folder:
         return ""
     write_atomically(_backup_of(entry), data, copy_of=entry.path)

@@ -111,7 +111,7 @@ class Service:
         self._warning_record = WarningRecord(places.state_dir, self.engine, self.warden.audit)
         self._is_watching = False
 
-        # What a part does for a front end just as it is.
+        # The parts' methods that a front end calls as they are.
         engine = self.engine
         self.clock, self.why, self.set_problem = engine.clock, engine.why, engine.set_problem
         self.on_snapshot, self.on_event = engine.on_snapshot, engine.on_event
@@ -213,7 +213,7 @@ class Service:
         return await self.carry_out(visit)
 
     async def open_earlier(self, session: Session) -> Outcome:
-        """One that is older than those that are followed."""
+        """Open a session that is too old to be followed, such as one that a search found."""
         return await self.carry_out(Visit(session))
 
     async def carry_out(self, visit: Visit, copy: Copy | None = None) -> Outcome:
@@ -231,7 +231,7 @@ class Service:
         return await self.actions.cancel(PERSON, sessions)
 
     async def stop_runaway(self, notice: Excess) -> list[Outcome]:
-        """For a quota, all that spends it."""
+        """Stop the session that the notice names, or for a quota all that spend it."""
         named = notice.session and self.engine.find(notice.session.session_id)
         sessions = [named] if named else at_work(self.sessions, notice)
         entries = await self.stop_turns(sessions)
@@ -304,7 +304,7 @@ class Service:
         return look_at_desktop(asked, everyone, self.remotes.is_in_front)
 
     async def _on_view_state(self, call: Callable[[], None]) -> None:
-        with suppress(NoAnswerError):  # Losing it costs nothing
+        with suppress(NoAnswerError):  # The windows can do without what they remember
             await off_loop(VIEW_STATE, call, VIEW_STATE_LIMIT_S)
 
     def _configure(self, settings: Settings) -> None:

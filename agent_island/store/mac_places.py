@@ -58,7 +58,7 @@ def _in_use(app_name: str, name: str, variable: str, rank: Callable[[Path], Any]
 
 
 def _state_rank(folder: Path) -> tuple[bool, float]:
-    """One with pairings or secrets wins, and then the one in which the app last started."""
+    """A folder with pairings or secrets wins, and then the one in which the app last started."""
     is_precious = any(os.path.exists(folder / name) for name in _HARD_TO_REPLACE)
     return is_precious, _changed_at(folder / "app.lock")
 

@@ -43,7 +43,7 @@ class ClaudeControl(JsonlControl):
     form = TailFormat(reader, arrival, _transcript)
 
     async def cancel(self, session: Session, again: LookAgain) -> None:
-        """By keys, of which none stops a workflow."""
+        """Press the keys that stop its turn and its subagents. No key stops a workflow."""
         now: Session | None = session
         if session.has_open_turn and not session.kin_at_work:
             await self._escape(session)
@@ -62,7 +62,7 @@ class ClaudeControl(JsonlControl):
         await confirm_stop(tail, partial(_is_at_rest, session))
 
     async def _stop_agents(self, session: Session, again: LookAgain) -> Session | None:
-        """Their end wakes the session, at once or when its running turn has been interrupted."""
+        """Stop its subagents. Their end starts a new turn in the session, so stop that too."""
         await off_loop("its terminal", partial(_press, session, *STOP_AGENTS), KEY_LIMIT_S)
         if session.has_open_turn:
             with suppress(TurnEndedError):

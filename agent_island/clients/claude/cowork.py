@@ -6,7 +6,7 @@ import platformdirs
 
 
 def cowork_pattern() -> str | None:
-    """For the homes of Cowork's tasks, if the Claude app has any here. Blocks."""
+    """A pattern for the homes of Cowork's tasks, if the Claude app has any here. Blocks."""
     data = platformdirs.user_config_dir("Claude", appauthor=False, roaming=True)
     folder = os.path.join(data, "local-agent-mode-sessions")
     return os.path.join(folder, "*", "*", "local_*", ".claude") if os.path.isdir(folder) else None

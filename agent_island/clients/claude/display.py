@@ -73,14 +73,14 @@ def _first_taken_back(
 
 
 def _is_local_output(record: Record) -> bool:
-    """Older releases write it as a `user` line. Newer ones name a command of their own."""
+    """Whether it is the output of a slash command. Older releases write that as a `user` line."""
     words = text(record.get("content") or table(record.get("message")).get("content")) or ""
     is_output = words.startswith("<local-command-stdout>") and "commandRun" not in record
     return is_output and record.get("type") in ("system", "user")
 
 
 def _follows_forked_skill(earlier: Iterator[Record]) -> bool:
-    """Such a skill is written as a person's prompt, and the model's reply as a command's output."""
+    """A forked skill is written as a person's prompt, and its reply as a command's output."""
     for each in earlier:
         if found := passages(each):
             return found[-1].kind is Kind.USER and found[-1].text.startswith("/")

@@ -112,7 +112,7 @@ def _attachment(attachment: Record) -> Iterable[ev.Event]:
     match attachment.get("type"):
         case "hook_stopped_continuation" if attachment.get("hookEvent") != "Stop":
             return [ev.Interrupted()]
-        case "plugin_note" if attachment.get("plugin") == APP_NAME:  # Its one note, on a cancel
+        case "plugin_note" if attachment.get("plugin") == APP_NAME:  # We note only a cancel
             return [ev.Interrupted()]
         case "queued_command" if table(attachment.get("origin")).get("kind") == "human":
             return [ev.Joined()]

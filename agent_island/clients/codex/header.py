@@ -59,7 +59,7 @@ def hides_failures(header: Header) -> bool:
 
 
 def _label(meta: Record) -> str:
-    """Its task reaches it encrypted, or as another agent's message, and so gives no title."""
+    """A subagent's name. Its task comes encrypted or as an agent's message, so is no title."""
     task = (text(meta.get("agent_path")) or "").rpartition("/")[2].replace("_", " ")
     kind = text(table(meta.get("source")).get("subagent")) or "Subagent"
     names = task, text(meta.get("agent_role")), text(meta.get("agent_nickname"))

@@ -73,7 +73,7 @@ def _project_limits(reads: Reads, cwd: Path, own_files: list[Path]) -> Iterator[
 
 def _limit(content: bytes) -> Record | None:
     if LIMIT_SETTING.encode() not in content:
-        return {}  # Which spares `ls` the import of a parser
+        return {}  # So that `ls` need not import the TOML parser
     if (settings := _toml(content)) is None:
         return None
     profile = table(table(settings.get("profiles")).get(text(settings.get("profile")) or ""))

@@ -20,7 +20,7 @@ def may_tell(line: bytes) -> bool:
 
 
 def read(record: Record, header: ev.Header) -> ev.Reading | None:
-    """For the totals."""
+    """A quicker reading of only what the totals of `usage` need."""
     payload, at = table(record.get("payload")), moment(record.get("timestamp"))
     first_own, events = header.first_own_ordinal, tuple[ev.Event, ...]()
     if first_own and (ordinal := whole(record.get("ordinal"))) is not None and ordinal < first_own:
@@ -47,7 +47,7 @@ def recorded(payload: Record, at: float | None) -> tuple[ev.Spent, ...]:
 
 
 def counted(payload: Record, header: ev.Header) -> tuple[ev.Spent, ...]:
-    """Older releases record a call in no other way. They repeat a count with the same total."""
+    """A `token_count`, which is all that older releases write. A repeat has the same total."""
     info = table(payload.get("info"))
     total = whole(table(info.get("total_token_usage")).get("total_tokens"))
     tokens = _tokens(info.get("last_token_usage"))
@@ -55,7 +55,7 @@ def counted(payload: Record, header: ev.Header) -> tuple[ev.Spent, ...]:
 
 
 def _tokens(given: object) -> ev.Tokens:
-    """Its input includes what was read from the cache, and what was written there."""
+    """Codex's `input_tokens` includes what was read from the cache, and what was written there."""
     usage = table(given)
     whole_input = whole(usage.get("input_tokens")) or 0
     cached = min(whole(usage.get("cached_input_tokens")) or 0, whole_input)

@@ -136,7 +136,7 @@ def _for_root(kind: str, data: Record, agent_id: str) -> Events:
 
 
 def _prompt(data: Record) -> Events:
-    """One with a source is the client's own, or another agent's."""
+    """A prompt that names a source is the client's own, or another agent's."""
     if data.get("source") not in (None, "user") or data.get("isAutopilotContinuation") is True:
         return ()
     if data.get("delivery") == "steering":

@@ -13,14 +13,14 @@ from agent_island.core.page import Kind
 from agent_island.core.session import Tier
 from agent_island.transcripts.passages import TURN_START, Passage, call, flat, result, said
 
-REPEATS_WITHIN = 8  # Records
+REPEATS_WITHIN = 8  # A message is written again within this many records
 _EXIT_CODE = re.compile("^Exit Code: ([0-9]+)$", re.MULTILINE)
 _PROCESS_GROUP = re.compile(r"\nProcess Group PGID: [0-9]+\Z")
 _ANY_HEADER = ev.Header("", Tier.INTERACTIVE, "")
 
 
 def passages(record: Record, earlier: Iterator[Record]) -> list[Passage]:
-    """The records before it come newest first."""
+    """What the record adds for a reader. `earlier` are the records before it, newest first."""
     words = reader.words_of(record.get("content"))
     match record.get("type"):
         case "user":

@@ -84,7 +84,7 @@ def words_of(content: object) -> str:
 
 
 def typed_words(record: Record) -> str:
-    """Before files and commands were put into them."""
+    """The prompt as it was typed, before the client put files and commands' output into it."""
     return words_of(record.get("displayContent")) or words_of(record.get("content"))
 
 

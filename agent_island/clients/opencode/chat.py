@@ -78,7 +78,7 @@ class Chat:
         return digest
 
     def _first_messages(self, database: Database, now: float) -> list[Message]:
-        """The last hour's, and the first prompt."""
+        """The messages that a first look reads: the last hour's, and the first prompt."""
         session_id, hour_ago = self.row.session_id, now - RATE_WINDOW_S
         found = database.messages_before(session_id, None, RECENT_MESSAGES)
         while found and found[-1].at > hour_ago and len(found) < MAX_MESSAGES:

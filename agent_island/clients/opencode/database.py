@@ -24,11 +24,11 @@ _DATA = f"CASE WHEN length(data) <= {MAX_RECORD_BYTES} THEN CAST(data AS BLOB) E
 
 
 class UnreadableError(IslandError):
-    """Its text is the cause."""
+    """The database cannot be read. The message says why."""
 
 
 class Row(NamedTuple):
-    """Of the table `session`."""
+    """A row of the table `session`."""
 
     session_id: str
     parent_id: str | None
@@ -103,7 +103,7 @@ class Database:
         return found, newest
 
     def messages_from(self, session_id: str, key: tuple[int, str], limit: int) -> list[Message]:
-        """Beginning with the one that has this key."""
+        """The message with this key and the later ones, the oldest first."""
         return self._messages(">=", "ASC", session_id, key, limit)
 
     def messages_before(

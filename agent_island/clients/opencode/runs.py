@@ -10,7 +10,7 @@ from agent_island.machine.runs import Runs
 
 SERVERS = {"serve", "web", "acp"}
 HEADLESS = {"run", "github"}
-COMMAND_WITHIN = 4  # Arguments
+COMMAND_WITHIN = 4  # Its subcommand is among this many first arguments
 
 
 def runs_of(client: Client, home: str) -> Runs:

@@ -9,7 +9,7 @@ from agent_island.service.service import Service
 
 
 async def remotes(service: Service, request: Request) -> Json:
-    """It first takes up what a command has saved."""
+    """The state of each link, after reading the remotes that a command may just have saved."""
     await service.remotes.reload(retry=text(request.params.get("retry")))
     listed = service.remotes.listed()
     return {one.target.name: {"link": one.state, "detail": one.detail} for one in listed}

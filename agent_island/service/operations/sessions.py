@@ -125,6 +125,6 @@ async def facts(service: Service, request: Request) -> Json:
 
 
 async def quit_app(service: Service, request: Request) -> Json:
-    """An installer asks too, and then the next run carries on with the alarm."""
+    """If an installer asks, and not the person, the next run carries on with the alarm."""
     service.end(StopCause.QUIT if request.flag("byPerson") else StopCause.UNWANTED)
     return {"pid": os.getpid(), "at": service.clock.wall()}

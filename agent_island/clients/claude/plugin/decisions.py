@@ -31,7 +31,7 @@ def request_of(asked: Record) -> Request | None:
 
 
 def grant_of(asked: Record, request: Request) -> str | None:
-    """None unless each part of it can be spelled out."""
+    """What "always" would grant, in words. None unless each part of that can be spelled out."""
     parts = [_spelled_out(update) for update in _updates(asked, request)]
     words = ", and ".join(filter(None, parts))
     return words if parts and all(parts) and len(words) <= MAX_GRANT_CHARS else None

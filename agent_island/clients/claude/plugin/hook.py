@@ -86,7 +86,7 @@ def _decision(endpoint: Endpoint, payload: bytes, prompt: _Prompt) -> Record:
 
 
 def _is_left_behind(endpoint: Endpoint, path: Path) -> bool:
-    """By an app that was killed. Another user's program could have its port by now."""
+    """Whether a killed app left the file. Another user's program could have its port by now."""
     if endpoint.socket:
         return False
     from agent_island.machine import liveness
@@ -95,7 +95,7 @@ def _is_left_behind(endpoint: Endpoint, path: Path) -> bool:
 
 
 def _hides_dialog(request: Record, transcript: Path) -> bool:
-    """A background agent's dialog opens only once its hooks have ended. In doubt it is one."""
+    """Whether a background agent may be asking. Its dialog opens only after its hooks end."""
     if not (agent_id := text(request.get("agent_id"))):
         return False
     folder, name = transcript.with_suffix("") / "subagents", f"agent-{agent_id}.meta.json"

@@ -52,7 +52,7 @@ class PluginEntry(SetupEntry):
         return {} if self.changed(settings) else settings
 
     def changed(self, settings: Record) -> Record:
-        """Such as a plugin of the person's own that has our name."""
+        """What stands there if it is not our hook, such as a person's own plugin of our name."""
         return {} if HOOK_COMMAND in json.dumps(table(settings.get("hooks"))) else settings
 
     def additions(self, settings: Record) -> list[str]:

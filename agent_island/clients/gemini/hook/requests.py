@@ -94,7 +94,7 @@ class Prompts:
         return any(one.root_id == root_id for one in self._by_path.values())
 
     def status(self, session_id: str, root_id: str, family: Sequence[Digest]) -> Status | None:
-        """Of its latest prompt. Those before it have been answered."""
+        """The status that its latest prompt gives. The earlier prompts have been answered."""
         self._open.pop(session_id, None)
         for prompt in reversed(self._by_path.values()):
             calls = prompt.open_calls(family) if prompt.root_id == root_id else []
