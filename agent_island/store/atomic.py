@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -17,9 +18,8 @@ def write_atomically(path: Path, data: bytes, *, copy_of: Path | None = None) ->
     target = path.resolve()
     model = copy_of if copy_of and sys.platform == "win32" else target
     target.parent.mkdir(parents=True, exist_ok=True)
-    # Not `tempfile`, whose imports the app would hold in memory all day.
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
-    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+    draft = Path(name)
     try:
         if sys.platform == "win32":  # There the draft has its folder's readers, so this is first
             os.close(descriptor)
