@@ -15,6 +15,7 @@ Writer = ClaudeSession | CodexThread
 
 CHORES = ("pytest -q tests/api", "git diff --stat", "rg -n tenant_id src", "ruff check .")
 TABLES = ("invoices", "credits", "taxes", "refunds", "plans", "payouts", "ledgers", "fees", "bids")
+CODEX_MODEL = "gpt-5.5"
 HOUR_S, MINUTE_S = 3_600, 60
 
 
@@ -26,7 +27,7 @@ class Role(NamedTuple):
 def cast(codex: Path, claude: Path, uncapped_claude: Path) -> list[Role]:
     def on_codex(play: Callable[[CodexThread], Scene], folder: str, branch: str = "main") -> Role:
         thread = CodexThread(codex, f"/home/user/{folder}", git={"branch": branch})
-        return Role(thread, play(thread))
+        return Role(thread, play(_with_model(thread)))
 
     def on_claude(
         play: Callable[[ClaudeSession], Scene],
@@ -49,6 +50,11 @@ def cast(codex: Path, claude: Path, uncapped_claude: Path) -> list[Role]:
         on_claude(_plans, "search"),
         on_claude(_uses_a_server, "uploads"),
     ]
+
+
+def _with_model(thread: CodexThread) -> CodexThread:
+    """Without one, its tokens would have no price."""
+    return thread.append(thread.record("turn_context", {"model": CODEX_MODEL}))
 
 
 def _back(transcript: TranscriptWriter, seconds: float) -> None:
@@ -143,7 +149,8 @@ def _delegates(thread: CodexThread) -> Scene:
     thread.title("Upgrade the build tools")
     thread.prompt("Upgrade the build tools, one module at a time.").usage(126_000)
     for module in cycle(("camera", "maps", "payments", "search", "settings")):
-        child = thread.spawn().prompt(f"Upgrade the {module} module.", trigger="agent").usage(9_000)
+        child = _with_model(thread.spawn())
+        child.prompt(f"Upgrade the {module} module.", trigger="agent").usage(9_000)
         try:
             yield 2 * MINUTE_S
         except StoppedError:

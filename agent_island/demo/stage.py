@@ -10,6 +10,7 @@ from pathlib import Path
 from agent_island.clients.registry import CLIENTS, DEFAULT_SETTINGS
 from agent_island.core.messages import DELIVERED
 from agent_island.core.names import new_name
+from agent_island.demo.past import write_past
 from agent_island.demo.player import PlayedClaudeCode, PlayedCodex, Player
 from agent_island.demo.scenes import Role, cast
 from agent_island.loop.clock import Clock
@@ -37,6 +38,7 @@ def staged() -> Iterator[Places]:
         settings.save("answers.enabled", True)
         skip_welcome(places)
 
+        write_past(CLIENTS["claude"].default_home())
         roles = cast(CLIENTS["codex"].default_home(), CLIENTS["claude"].default_home(), uncapped)
         asyncio.run(_fill_audit(places, roles))
         player, real = Player(roles), dict(CLIENTS)

@@ -131,6 +131,7 @@ class CodexThread(TranscriptWriter):
 
 class ClaudeSession(TranscriptWriter):
     new_tokens = 2_000  # Of each call's `tokens`. The rest is read from the cache
+    output_tokens = 0  # Of each call
 
     def __init__(
         self, home: Path, cwd: str = "/home/user/project", now: Clock = time.time, **fields: Any
@@ -157,6 +158,8 @@ class ClaudeSession(TranscriptWriter):
         message = {"role": "assistant", "model": "claude-opus-5-6", "content": [block]}
         new = min(self.new_tokens, self.tokens)
         counts = {"input_tokens": new, "cache_read_input_tokens": self.tokens - new}
+        if self.output_tokens:
+            counts["output_tokens"] = self.output_tokens
         usage = {"id": f"msg_{uuid.uuid4().hex}", "stop_reason": stop_reason, "usage": counts}
         return self.record("assistant", message=message | usage, **fields)
 
