@@ -1,23 +1,25 @@
 import argparse
+import json
 import re
 import tomllib
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import pytest
 
 from agent_island.cli.main import COMMANDS, build_parser
 from agent_island.clients.registry import DEFAULT_SETTINGS
-from agent_island.core.session import Session, State, Tier
-from agent_island.core.wire import row
+from agent_island.version import __version__
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted((ROOT / "docs").glob("*.md"))
+PAGES = sorted((ROOT / "docs").rglob("*.md"))
 EVERY_PAGE = [*sorted(ROOT.glob("*.md")), *PAGES]
 FOLDERS = (".ci", "agent_island", "benchmarks", "docs", "fuzz", "packaging", "resources", "tests")
 NOT_IN_A_CLONE = {"/", "dist/", "logs/", "managed-settings.d/", "state/", "state/hooks/"}
 NOT_IN_A_CLONE |= {"state/gemini-hooks/"}
 REFERENCE = (ROOT / "docs" / "reference.md").read_text("utf-8")
+PAGE_OF_LAYERS = ROOT / "docs" / "contributing" / "architecture.md"
 
 
 def read(path):
@@ -27,6 +29,10 @@ def read(path):
 def anchors_of(page):
     headings = re.findall(r"(?m)^#+ (.+)", read(page))
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def links_in(page):
+    return re.findall(r'(?:\]\(|<img src=")(?!https?:)([^)"]+)', read(page))
 
 
 def paths_named_in(page):
@@ -64,21 +70,33 @@ def test_every_command_is_in_the_reference_with_its_flags(command):
     assert {flag for flag in flags if flag not in lines} == set()
 
 
-def test_every_setting_and_every_key_of_a_row_is_in_the_reference():
-    keys = row(Session("id", "name", "codex", Tier.INTERACTIVE, State.IDLE))
+def test_the_reference_has_every_setting_with_its_default_and_no_other():
+    section = REFERENCE.partition("## Settings")[2]
+    documented = {}
+    for keys, defaults in re.findall(r"(?m)^\| (`.+?) \| (`.+?) \|", section):
+        values = [json.loads(value) for value in re.findall("`(.+?)`", defaults)]
+        documented |= zip(re.findall("`(.+?)`", keys), cycle(values))
 
-    assert [
-        key
-        for key in (*DEFAULT_SETTINGS.as_dict(), *keys, *keys["usageStats"])
-        if f"`{key}`" not in REFERENCE
-    ] == []
+    assert documented == json.loads(json.dumps(DEFAULT_SETTINGS.as_dict()))
 
 
-def test_each_page_is_listed_for_users_or_for_developers():
-    def listed_in(index):
-        return set(re.findall(r"(?m)^\| \[[^]]+\]\(docs/(.+?)\)", read(ROOT / index)))
+@pytest.mark.parametrize(
+    ("index", "folder"), [("README.md", "docs"), ("CONTRIBUTING.md", "docs/contributing")]
+)
+def test_the_pages_for_users_and_for_contributors_are_listed_apart(index, folder):
+    listed = re.findall(r"(?m)^\| \[[^]]+\]\((docs/.+?)\)", read(ROOT / index))
 
-    assert listed_in("README.md") ^ listed_in("CONTRIBUTING.md") == {page.name for page in PAGES}
+    assert {ROOT / page for page in listed} == set((ROOT / folder).glob("*.md"))
+
+
+def test_every_picture_is_shown():
+    linked = {(page.parent / link).resolve() for page in EVERY_PAGE for link in links_in(page)}
+
+    assert set((ROOT / "docs" / "images").resolve().glob("*.png")) - linked == set()
+
+
+def test_the_changelog_begins_with_this_version():
+    assert re.findall("(?m)^## (.+)", read(ROOT / "CHANGELOG.md"))[0] in (__version__, "Unreleased")
 
 
 @pytest.mark.parametrize("page", EVERY_PAGE, ids=lambda page: page.name)
@@ -88,9 +106,7 @@ def test_every_link_leads_somewhere(page):
         target = page.parent / name if name else page
         return target.exists() and (not anchor or anchor in anchors_of(target))
 
-    links = re.findall(r"\]\((?!https?:)([^)]+)", read(page))
-
-    assert [link for link in links if not leads_somewhere(link)] == []
+    assert [link for link in links_in(page) if not leads_somewhere(link)] == []
 
 
 @pytest.mark.parametrize("page", EVERY_PAGE, ids=lambda page: page.name)
@@ -108,6 +124,6 @@ def test_every_path_exists(page):
 def test_the_diagram_has_the_layers_of_the_import_contract():
     contracts = tomllib.loads(read(ROOT / "pyproject.toml"))["tool"]["importlinter"]["contracts"]
     [layers] = (contract["layers"] for contract in contracts if contract["type"] == "layers")
-    [diagram] = re.findall(r"(?s)```text\n(.*?)```", read(ROOT / "docs" / "architecture.md"))
+    [diagram] = re.findall(r"(?s)```text\n(.*?)```", read(PAGE_OF_LAYERS))
 
     assert re.findall(r"(?m)^\w+(?: \| \w+)*", diagram) == layers

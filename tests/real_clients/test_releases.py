@@ -23,7 +23,7 @@ def test_each_name_in_the_table_is_part_of_some_tests_id():
     command = [sys.executable, "-m", "pytest", "-q", "--collect-only", "-m", "clients"]
     folders = ["tests/real_clients", "tests/desktop"]
     ids = subprocess.check_output(
-        [*command, *folders], cwd=MANUAL.parents[1], text=True
+        [*command, *folders], cwd=MANUAL.parents[2], text=True
     ).splitlines()
 
     parts = [part for lack in lacks() for part in lack.tests]

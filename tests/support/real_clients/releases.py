@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-MANUAL = Path(__file__).parents[3] / "docs" / "real-clients.md"
+MANUAL = Path(__file__).parents[3] / "docs" / "contributing" / "real-clients.md"
 NAMES = {"Codex": "codex", "Claude Code": "claude"}
 _ROW = re.compile(r"^\| (Codex|Claude Code) ([0-9., ]+) \| (.+) \| (.+) \|$", re.MULTILINE)
 
