@@ -1,7 +1,5 @@
 """The entry that gives a client's agents the Warden's MCP server."""
 
-import os
-
 from agent_island.client_settings.command_lines import own_arguments
 from agent_island.client_settings.entry import (
     Purpose,
@@ -12,6 +10,7 @@ from agent_island.client_settings.entry import (
 )
 from agent_island.core.fields import Record, table, text
 from agent_island.machine.own_command import own_command
+from agent_island.store.places import folder_named_by
 from agent_island.version import APP_NAME
 
 # What decides where our state is. A client may pass neither on to a server.
@@ -78,5 +77,4 @@ class ServerEntry(SetupEntry):
 
 
 def _place_variables() -> dict[str, str]:
-    given = {name: os.environ[name] for name in PLACE_VARIABLES if os.environ.get(name)}
-    return {name: os.path.abspath(os.path.expanduser(value)) for name, value in given.items()}
+    return {name: str(folder) for name in PLACE_VARIABLES if (folder := folder_named_by(name))}

@@ -133,7 +133,7 @@ def _go_to(place: Place) -> str:
 
 
 def _shown(pid: int) -> str:
-    """What is left to say. It runs by now, so no failure may offer the command again."""
+    """Show the resumed session, and word what is left to do. It runs, so this must not raise."""
     try:
         process = processes.with_pid(pid)
         left = terminal_of(process, Clues()).focus() if process else None

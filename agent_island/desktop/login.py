@@ -10,7 +10,7 @@ from pathlib import Path
 from agent_island.core.errors import IslandError
 from agent_island.core.outcome import Check
 from agent_island.store.atomic import write_atomically
-from agent_island.store.places import is_in_demo
+from agent_island.store.places import folder_named_by, is_in_demo
 
 NAME = "Start at login"
 UNREADABLE = Check(NAME, None, "unknown, since its entry cannot be read")
@@ -56,8 +56,7 @@ def changing(place: object) -> Iterator[None]:
 def variables(home_variables: Sequence[str]) -> dict[str, str]:
     """The homes that this run was told of, since no shell profile is read at login."""
     names = ("AGENT_ISLAND_HOME", *home_variables)
-    told = {name: os.environ[name] for name in names if os.environ.get(name)}
-    return {name: os.path.abspath(os.path.expanduser(path)) for name, path in told.items()}
+    return {name: str(folder) for name in names if (folder := folder_named_by(name))}
 
 
 def set_file(path: Path, content: bytes | None) -> None:

@@ -27,7 +27,7 @@ def in_new_terminal(session: Session, launch: Launch) -> None:
 
 
 def once_in_new_terminal(session: Session, launch: Launch) -> None:
-    """The same, for a command that is known to be usable."""
+    """`in_new_terminal`, for a command that is known to be usable."""
     with _once(session):
         system.current().open_terminal(launch)
 

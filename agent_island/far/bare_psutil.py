@@ -166,13 +166,13 @@ def _from_proc(pid: int) -> Facts:
     major, minor = os.major(device := int(fields[4])), os.minor(device)
     tty = f"/dev/pts/{(major - PTS_MAJORS.start) * 256 + minor}" if major in PTS_MAJORS else None
     booted_at = time.time() - time.clock_gettime(vars(time)["CLOCK_BOOTTIME"])
-    started_at = _steadied(round(booted_at)) + int(fields[19]) / os.sysconf("SC_CLK_TCK")
+    started_at = _boot_time(round(booted_at)) + int(fields[19]) / os.sysconf("SC_CLK_TCK")
     return Facts(start.partition("(")[2], fields[0], int(fields[1]), tty, started_at)
 
 
 @cache
-def _steadied(booted_at: int) -> int:
-    """The kernel's own figure. The argument only says when the clock has been set."""
+def _boot_time(estimate: int) -> int:
+    """The kernel's own figure, which is read again once a change of the clock moves `estimate`."""
     with _asking(), open("/proc/stat") as file:
         return next(int(line.split()[1]) for line in file if line.startswith("btime "))
 

@@ -17,7 +17,7 @@ from agent_island.link.values import encode_value
 from agent_island.link.whole_rows import MAX_REMOTE_SESSIONS, encode_whole, with_tokens
 
 PAUSE_S = 0.05  # After each update, so that a flood of changes is sent in batches
-SUBAGENTS_EVERY_S = 1.0  # One that only works on is no news, and there may be a thousand
+SUBAGENTS_EVERY_S = 1.0  # A subagent that merely works on can wait, and there may be a thousand
 
 
 class Feed:
@@ -43,15 +43,19 @@ class Feed:
             shared = {one.session_id: one for one in self._shared()}
             changed = due = [one for key, one in shared.items() if one is not sent.get(key)]
             if time.monotonic() < all_due_at:
-                due = [one for one in changed if _is_pressing(one, sent.get(one.session_id))]
+                due = [one for one in changed if _is_urgent(one, sent.get(one.session_id))]
             else:
                 all_due_at = time.monotonic() + SUBAGENTS_EVERY_S
             gone = [key for key in sent if key not in shared]
             rest = {"meters": encode_value(engine.meters), "problems": engine.snapshot.problems}
             if due or gone or rest != said:
-                tokens = {one.session_id: _tokens(one) for one in due if _is_else_same(one, sent)}
+                tokens = {
+                    one.session_id: _tokens(one) for one in due if _only_tokens_changed(one, sent)
+                }
                 rows = [
-                    encode_whole(self._as_told(one)) for one in due if one.session_id not in tokens
+                    encode_whole(self._for_the_link(one))
+                    for one in due
+                    if one.session_id not in tokens
                 ]
                 news = {
                     "sessions": rows,
@@ -78,7 +82,7 @@ class Feed:
             sessions.sort(key=importance)
         return sessions[:MAX_REMOTE_SESSIONS]
 
-    def _as_told(self, session: Session) -> Session:
+    def _for_the_link(self, session: Session) -> Session:
         wait, no_reply = session.wait, self._reply_obstacle(session)
         # A live feed takes whatever it finds at its start for old.
         is_request = wait and wait.reason is Reason.NEEDS_INPUT and not wait.copied
@@ -93,7 +97,7 @@ class Feed:
         return replace(session, wait=wait, obstacles=obstacles)
 
 
-def _is_pressing(session: Session, sent: Session | None) -> bool:
+def _is_urgent(session: Session, sent: Session | None) -> bool:
     return session.tier is not Tier.SUBAGENT or session.wait != (sent and sent.wait)
 
 
@@ -101,6 +105,6 @@ def _tokens(session: Session) -> tuple[int | None, int]:
     return session.usage.tokens_1h, session.usage.tokens_at_least
 
 
-def _is_else_same(session: Session, sent: dict[str, Session]) -> bool:
+def _only_tokens_changed(session: Session, sent: dict[str, Session]) -> bool:
     before = sent.get(session.session_id)
     return before is not None and with_tokens(before, *_tokens(session)) == session

@@ -56,7 +56,7 @@ class Operations:
             return {"failure": type(error).__name__, "message": str(error)}
 
     async def follow(self, settings: Json, unseen_s: float, has_heard: bool) -> NoReturn:
-        """The other end has heard nothing for that long, or else has wanted to for that long."""
+        """What ended in the last `unseen_s` is news. `has_heard` is false on the first link."""
         since = time.time() - unseen_s
         self._watching = Watching(since)
         await self._watching.start(settings)
@@ -69,7 +69,7 @@ class Operations:
         self._watching.configure(settings)
 
     async def acknowledge(self, session: Session, keys: list[str]) -> None:
-        """The keys keep a late word from clearing a newer wait."""
+        """Only the wait with one of these keys, since a newer one may have begun meanwhile."""
         if session.wait and session.wait.keys.intersection(keys):
             self._watching.engine.acknowledge(session.session_id)
 
@@ -82,7 +82,7 @@ class Operations:
         return _fitted(found) if isinstance(found, Page) else found
 
     async def runs(self, session: Session, known: int | None) -> object:
-        """Its workflows' runs with a mark for them, or None if that is the one known."""
+        """Its workflows' runs with their hash, or None if that hash is `known`."""
         runs = tuple(await self._watching.workflows.runs(session))
         return None if hash(runs) == known else (hash(runs), runs)
 

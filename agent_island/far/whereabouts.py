@@ -62,7 +62,7 @@ def restore_title(viewer_pid: int) -> None:
 def _write(viewer_pid: int, sequence: str) -> None:
     process = processes.with_pid(viewer_pid)
     if tty := process and processes.tty_of(process):
-        with suppress(OSError):  # Then no terminal shows it, which is not certain either
+        with suppress(OSError):  # Then no terminal shows the title, and none is chosen
             descriptor = os.open(tty, os.O_WRONLY | vars(os)["O_NOCTTY"] | vars(os)["O_NONBLOCK"])
             with open(descriptor, "wb", buffering=0) as terminal:
                 terminal.write(sequence.encode())

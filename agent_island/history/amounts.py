@@ -22,7 +22,7 @@ class Amounts(NamedTuple):
 
     @property
     def cost_usd(self) -> float | None:
-        """Of what has a price."""
+        """The cost of the tokens that have a price, or None if none has."""
         return round(self.priced_usd, 8) if self.tokens > self.unpriced else None
 
     @property

@@ -5,7 +5,7 @@ single calls are read only if another transcript shares some, or the time falls 
 """
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from agent_island.core.errors import IslandError
 from agent_island.core.stored import Bookmark, Call, Owner, Stored
 from agent_island.history.prices import MAX_MODEL_CHARS, Prices
 from agent_island.history.shelves import Shelves
+from agent_island.history.values import OnProgress
 from agent_island.store.places import Places
 from agent_island.store.usage_cache import UsageCache
 
@@ -26,7 +27,6 @@ RATES_KEY = "rates"
 # They are plain tuples, because there may be a million.
 Line = tuple[float, str | None, str | None, int, int, int, int, float, int]
 Calls = dict[int, tuple[Line, bool]]  # By a hash of the id, with whether it is a copy
-OnProgress = Callable[[float], None]  # From 0 to 1
 
 
 class _Counted(NamedTuple):
@@ -43,7 +43,7 @@ class Account(NamedTuple):
     """One transcript's share."""
 
     family: tuple[str, ...]  # Its session's id, and then those of its ancestors
-    cwd: str | None  # Of the topmost
+    cwd: str | None  # Of its topmost ancestor
     lines: list[Line]
 
 

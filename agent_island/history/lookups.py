@@ -20,6 +20,7 @@ from agent_island.history.values import (
     Failed,
     Matched,
     News,
+    OnProgress,
     Overview,
     Progress,
     Searched,
@@ -32,7 +33,6 @@ from agent_island.machine.own_command import own_command
 WHAT = "the reading of the transcripts"
 NICENESS = 10
 
-OnProgress = Callable[[float], None]  # From 0 to 1
 _T = TypeVar("_T")
 
 

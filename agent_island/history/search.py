@@ -31,20 +31,16 @@ class Search:
         self, shelves: Shelves, phrase: Phrase, since: float = 0.0, *, all_tiers: bool = False
     ) -> None:
         self.done = 0.0  # From 0 to 1
-        self.has_more = False  # Or may have
-        self._shelves, self._phrase, self._since, self._all_tiers = (
-            shelves,
-            phrase,
-            since,
-            all_tiers,
-        )
+        self.has_more = False  # Also true if the search stopped before it could tell
+        self._shelves, self._phrase = shelves, phrase
+        self._since, self._all_tiers = since, all_tiers
         self._read_bytes = 0
         self._order = count()
         # Each session's next match, or None while it is being sought, by how new that can be.
         self._pending: list[tuple[float, int, Match | None, Iterator[Match | None]]] = []
 
     def matches(self, limit: int) -> Iterator[Match | None]:
-        """None only tells that it has got further."""
+        """It also yields None as it reads on, so that the caller can show progress."""
         seen, stop_at = set[str](), float("inf")
         for match in self._all():
             is_new = match is not None and match.hit.identity not in seen
@@ -57,7 +53,7 @@ class Search:
             yield match if is_new else None
 
     def _all(self) -> Iterator[Match | None]:
-        """It says how much it is about to read before it does so."""
+        """`_read_bytes` grows ahead of each batch, so that `matches` can stop before it is read."""
         wanted = [one for one in self._shelves.newest_first() if one.written_at >= self._since]
         total, sifted, start, size = _bytes(wanted) or 1, 0, 0, FIRST_BATCH
         while batch := wanted[start : start + size]:

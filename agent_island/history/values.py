@@ -1,5 +1,6 @@
 """What the worker tells the windows."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 from agent_island.core.page import Hit
@@ -7,6 +8,8 @@ from agent_island.core.session import Session, State, Tier, UsageStats
 from agent_island.history.amounts import Amounts
 
 WORKER_COMMAND = "look-back"
+
+OnProgress = Callable[[float], None]  # From 0 to 1
 
 
 class Listed(NamedTuple):

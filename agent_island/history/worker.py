@@ -66,7 +66,7 @@ class _Worker:
         return Searched(search.has_more, tuple(self._shelves.problems))
 
     def earlier(self, start: list[object] | None, known: list[str]) -> Earlier:
-        """The person's own sessions."""
+        """A page of interactive sessions, from `start` on, without those that are `known`."""
         skipped, found = set(known), list[Listed]()
         unknown = (one for one in self._shelves.newest_first() if one.session_id not in skipped)
         rest = [one for one in unknown if start is None or one[:2] <= tuple(start)]

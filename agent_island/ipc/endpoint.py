@@ -20,8 +20,8 @@ class Endpoint(NamedTuple):
     socket: str | None = None
     port: int | None = None
     token: str | None = None
-    proof: str | None = None  # By which a reply shows that it is the app's, and no squatter's
-    pid: int | None = None  # The app's. A port that it has left may be anybody's
+    proof: str | None = None  # Each reply holds it, which another program on the port cannot do
+    pid: int | None = None  # The app's. Once that has ended, any program may take its port
 
 
 def endpoint_file(places: Places, name: str = LINK) -> Path:

@@ -1,4 +1,4 @@
-"""A private socket on which parts of ours inside a client post JSON, and may wait for the reply."""
+"""A private socket on which our plugin inside a client posts JSON, and may wait for the reply."""
 
 import asyncio
 import json

@@ -67,7 +67,7 @@ class Feed:
                         await woken.wait()
 
     def acknowledge(self, session_id: str, keys: frozenset[str]) -> None:
-        """The keys keep a late word from clearing a newer wait."""
+        """Only the wait with one of these keys, since a newer one may have begun meanwhile."""
         session = self._engine.snapshot.sessions.get(session_id)
         if session and _is_ours(session) and session.wait and keys & link_keys(session.wait):
             self._engine.acknowledge(session_id)
@@ -96,5 +96,5 @@ class Feed:
 
 
 def _is_ours(session: Session) -> bool:
-    """Nothing is relayed."""
+    """Another machine's sessions are never passed on."""
     return session.machine is None and session.tier is Tier.INTERACTIVE

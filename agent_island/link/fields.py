@@ -39,7 +39,7 @@ def count(value: object) -> int | None:
 
 
 def moment(value: Any, ahead_s: float) -> float | None:
-    """By our clock, which theirs is that far ahead of."""
+    """Their time by our clock. Their clock is `ahead_s` ahead of ours."""
     if type(value) not in (int, float) or not 0 <= value < LATEST_TIME_S:
         return None
     return float(min(max(value - ahead_s, EARLIEST_TIME_S), LATEST_TIME_S))

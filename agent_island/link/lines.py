@@ -42,7 +42,7 @@ class Lines:
         self._unread: deque[bytes] = deque()
         self._ending: IslandError | None = None
         self._woken = asyncio.Event()
-        self._is_wanted = threading.Event()  # The reader waits for it, and so does the other end
+        self._is_wanted = threading.Event()  # Until set, nothing more is read from the pipe
         self._unsent: SimpleQueue[bytes | None] = SimpleQueue()
         self._unsent_count = self._sent_count = 0
         self._take, self._end = on_loop(self._on_lines), on_loop(self._on_end)

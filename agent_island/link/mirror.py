@@ -50,7 +50,7 @@ class Mirror:
                 engine.acknowledge(*shown)
 
     def cut_off(self) -> None:
-        """What waited still waits, as far as we know."""
+        """The link is down. Its sessions stay, as unreachable, and so do their waits."""
         self._publish(reachable=False)
 
     def clear(self) -> None:
@@ -67,7 +67,7 @@ class Mirror:
         )
 
     def answered_here(self, session_id: str) -> Json | None:
-        """The word for the peer, if the person has answered a wait here that it still has open."""
+        """What to tell the peer, if the person has answered a wait here that is open there."""
         own = self.shared.get(session_id)
         if not (own and own.session.wait and not own.answered and self.shows(session_id)):
             return None

@@ -58,7 +58,7 @@ class Shared:
 
 
 def link_keys(wait: Wait) -> frozenset[str]:
-    """What names a wait on a link."""
+    """A wait's keys as they cross a link: hashed, and so of a fixed size."""
     digests = (hashlib.sha256(key.encode(errors="replace")).hexdigest() for key in wait.keys)
     return frozenset(digest[:KEY_CHARS] for digest in digests)
 

@@ -10,11 +10,12 @@ from contextlib import asynccontextmanager
 from http import HTTPStatus
 from typing import Any
 
-from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.client import connect
 from websockets.asyncio.connection import Connection
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from agent_island.core.errors import IslandError
+from agent_island.ipc.web_socket import WebSocketChannel
 from agent_island.link.requests import Link
 from agent_island.peers.identity import Identity
 from agent_island.peers.naming import MACOS_ADVICE, Address, id_of
@@ -43,23 +44,6 @@ class RefusedError(IslandError):
     def __init__(self, *, certain: bool) -> None:
         super().__init__("it has not paired with this instance; give it this instance's ID")
         self.certain = certain  # A refusal by TLS looks like any broken connection
-
-
-class _Channel:
-    def __init__(self, connection: ClientConnection) -> None:
-        self._connection = connection
-
-    async def send(self, message: bytes) -> None:
-        try:
-            await self._connection.send(message, text=True)
-        except ConnectionClosed as error:
-            raise _closed(error) from error
-
-    async def receive(self) -> bytes:
-        try:
-            return await self._connection.recv(decode=False)
-        except ConnectionClosed as error:
-            raise _closed(error) from error
 
 
 def _closed(error: ConnectionClosed) -> IslandError:
@@ -119,7 +103,7 @@ async def dialled(
     try:
         if other_end(connection) != id_of(certificate):
             raise IslandError(f"another instance answers at {address}")
-        yield Link(_Channel(connection))
+        yield Link(WebSocketChannel(connection, _closed))
     finally:
         connection.transport.abort()
 

@@ -41,7 +41,7 @@ class Identity:
         return context
 
     async def load_context(self, *, server: bool) -> ssl.SSLContext:
-        """The same, for the loop. Raises IslandError."""
+        """`context`, called off the loop. Raises IslandError."""
         try:
             return await off_loop(str(self.path), partial(self.context, server=server), KEY_LIMIT_S)
         except OSError as error:
@@ -51,7 +51,7 @@ class Identity:
 
 
 def stored_id(folder: Path) -> str | None:
-    """The ID, which is no secret and needs none."""
+    """The ID. It comes from the certificate, which can be read without the passphrase."""
     try:
         pem = (folder / IDENTITY_FILE).read_text("ascii")
         end = pem.index(ssl.PEM_FOOTER) + len(ssl.PEM_FOOTER)

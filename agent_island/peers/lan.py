@@ -38,7 +38,7 @@ from agent_island.store.secrets import KEYRING, KEYRING_LIMIT_S, Secrets
 
 if TYPE_CHECKING:
     from agent_island.peers.discovery import Discovery
-    from agent_island.peers.links import Keep, Links
+    from agent_island.peers.links import KeepRunning, Links
     from agent_island.peers.peer import Peer
 
 EVERY_INTERFACE = "0.0.0.0"
@@ -51,10 +51,16 @@ HandleFor = Callable[[str], Handle]  # What answers the peer with this ID
 
 class Lan:
     def __init__(
-        self, folder: Path, secrets: Secrets, engine: Engine, feed: Feed, keep: "Keep"
+        self,
+        folder: Path,
+        secrets: Secrets,
+        engine: Engine,
+        feed: Feed,
+        keep_running: "KeepRunning",
     ) -> None:
         self._feed = feed
-        self._folder, self._secrets, self._engine, self._keep = folder, secrets, engine, keep
+        self._folder, self._secrets, self._engine = folder, secrets, engine
+        self._keep_running = keep_running
         self._changes: Listeners[None] = Listeners()
         self.on_change = self._changes.add
         self._book: Book | None = None
@@ -103,14 +109,14 @@ class Lan:
                 read_id = partial(stored_id, self._folder)
                 self._stored_id = await off_loop(FILES, read_id, FILE_LIMIT_S)
                 self._book = await open_book(self._folder, self._engine.set_problem)
-                self._keep("Saving the pairings", self._book.keep_saving)
+                self._keep_running("Saving the pairings", self._book.keep_saving)
 
     async def run(self, handle_for: HandleFor) -> None:
-        """Follow the settings."""
+        """Start and stop the LAN as the settings change."""
         stay_up = partial(self._stay_up, handle_for)
         while True:
             wanted = _wanted(self._engine.snapshot.settings)
-            task = self._keep("The LAN", stay_up) if self.is_on else None
+            task = self._keep_running("The LAN", stay_up) if self.is_on else None
             try:
                 await self._until_settings_differ(wanted)
             finally:
@@ -123,7 +129,7 @@ class Lan:
             self._tell()
 
     async def started(self) -> None:
-        """So that a command right after the switch finds the ID made."""
+        """Wait briefly for discovery to start, so that a command right after that finds the ID."""
         with suppress(TimeoutError):
             async with asyncio.timeout(START_WAIT_S if self.is_on else 0):
                 await self._tried_starting.wait()
@@ -141,7 +147,7 @@ class Lan:
         identity = await off_loop(KEYRING, load, KEYRING_LIMIT_S)
         self._stored_id, context = identity.peer_id, await identity.load_context(server=True)
         station = Station(identity, self.book, self._advertised, self._tell)
-        links = Links(self._engine, station, context, handle_for, self._keep)
+        links = Links(self._engine, station, context, handle_for, self._keep_running)
         async with links.open(host, port):
             self._links = links
             try:
@@ -216,7 +222,7 @@ class Lan:
             retry_s = min(2 * retry_s, LONGEST_RETRY_S)
 
     async def _discover(self, links: "Links") -> None:
-        """The links do not depend on it."""
+        """Advertise this instance and list the others. If that fails, the links go on."""
         from agent_island.peers.discovery import Discovery
 
         def on_advert(peer_id: str) -> None:

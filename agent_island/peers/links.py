@@ -12,7 +12,7 @@ from agent_island.peers.listener import Listener
 from agent_island.peers.naming import Address
 from agent_island.peers.peer import Peer, Station
 
-Keep = Callable[[str, Callable[[], Awaitable[object]]], asyncio.Task[None]]
+KeepRunning = Callable[[str, Callable[[], Awaitable[object]]], asyncio.Task[None]]
 
 
 class Links:
@@ -22,12 +22,12 @@ class Links:
         station: Station,
         context: SSLContext,
         handle_for: Callable[[str], Handle],
-        keep: Keep,
+        keep_running: KeepRunning,
     ) -> None:
         self.peers: dict[str, Peer] = {}
         self.station = station
         self.listener = Listener(context, handle_for, self.wake)
-        self._engine, self._keep = engine, keep
+        self._engine, self._keep_running = engine, keep_running
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
     @asynccontextmanager
@@ -47,7 +47,7 @@ class Links:
             if certificate := self.station.book.pairings[peer_id].certificate:
                 self.listener.admit(certificate)
             peer = self.peers[peer_id] = Peer(peer_id, self._engine, self.station, self.listener)
-            self._tasks[peer_id] = self._keep("A peer's link", peer.run)
+            self._tasks[peer_id] = self._keep_running("A peer's link", peer.run)
         self.wake(peer_id)
 
     def remove(self, peer_id: str) -> None:

@@ -45,10 +45,12 @@ class Advert:
     peer_id: str
     profile: Profile
     addresses: tuple[Address, ...]
-    awaits: tuple[str, ...] = ()  # `short_id` of each that it has paired with, and that has not yet
+    awaits: tuple[str, ...] = ()  # `short_id` of each peer that has yet to pair back with it
 
 
 class Heard(NamedTuple):
+    """An advert, and when it was last received."""
+
     advert: Advert
     at: float
 

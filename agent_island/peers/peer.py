@@ -51,7 +51,7 @@ class Peer:
         self._to_tell = asyncio.Event()
 
     def wake(self, called_from: Address | None = None) -> None:
-        """There is reason to think that it would answer now."""
+        """Dial again now, since it has dialled us, or its advert or its pairing has changed."""
         self._called_from = called_from or self._called_from
         self._retry_s = FIRST_RETRY_S
         self._woken.set()
@@ -69,9 +69,9 @@ class Peer:
             except RefusedError as error:
                 if error.certain:
                     self.mirror.clear()
-                self._stand(LinkState.WAITING, str(error))
+                self._set_state(LinkState.WAITING, str(error))
             except IslandError as error:
-                self._stand(LinkState.UNREACHABLE, str(error))
+                self._set_state(LinkState.UNREACHABLE, str(error))
             if self.lost_at and self._engine.clock.wall() > self.lost_at + KEEP_UNREACHABLE_S:
                 self.mirror.clear()
             wait_s, self._retry_s = self._retry_s, min(2 * self._retry_s, LONGEST_RETRY_S)
@@ -108,7 +108,7 @@ class Peer:
                 self.pass_on_answer(session_id)
         if first or profile != self.profile:
             self.profile = profile
-            self._stand(LinkState.LINKED, None)
+            self._set_state(LinkState.LINKED, None)
 
     def _name(self, own_name: str) -> str:
         book = self._station.book
@@ -128,6 +128,6 @@ class Peer:
                     with suppress(IslandError):  # The next link says it again
                         await link.ask("acknowledge", word)
 
-    def _stand(self, link_state: LinkState, detail: str | None) -> None:
+    def _set_state(self, link_state: LinkState, detail: str | None) -> None:
         self.link_state, self.detail = link_state, detail
         self._station.on_change()

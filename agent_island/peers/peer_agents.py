@@ -42,6 +42,6 @@ class PeerAgents:
             reply = await link.ask("send", {"from": sender.agent, "to": name, "message": message})
         except IslandError as error:
             raise IslandError(f"{machine}: {error}") from error
-        # A word of a later version's still means that the peer has the message.
+        # A status that only a later version knows still means that the peer has the message.
         status = next((known for known in STATUSES if known == reply.get("status")), Result.QUEUED)
         return Sent(status, preview(text(reply.get("reason"))) or f"{machine} has it")

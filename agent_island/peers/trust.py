@@ -46,6 +46,8 @@ async def open_book(folder: Path, set_problem: SetProblem) -> "Book":
 
 
 class Book:
+    """The pairings, and which of the peers' waits have rung here."""
+
     def __init__(
         self, folder: Path, set_problem: SetProblem, pairings: list[Pairing], rung: list[WaitKey]
     ) -> None:
@@ -55,16 +57,16 @@ class Book:
         self._rung = dict.fromkeys(rung)
         self._pairings_saved = self._rung_saved = True
         self._unsaved = asyncio.Event()
-        self._turn = asyncio.Lock()
+        self._saving = asyncio.Lock()
         self._writing = threading.Lock()
 
     async def add(self, peer_id: str, **facts: Any) -> None:
-        """It holds only once it is saved. Raises IslandError."""
+        """Pair, but only if that can be saved. Raises IslandError."""
 
         def pairing() -> dict[str, Pairing]:
             return {peer_id: replace(self.pairings.get(peer_id, Pairing(peer_id)), **facts)}
 
-        async with self._turn:
+        async with self._saving:
             if len(pairings := self.pairings | pairing()) > MAX_PAIRINGS:
                 raise IslandError(f"the limit is {MAX_PAIRINGS} peers; unpair one first")
             try:
@@ -75,7 +77,7 @@ class Book:
             self.pairings |= pairing()
 
     async def remove(self, peer_id: str) -> None:
-        """It holds at once, even if it cannot be saved, which raises IslandError."""
+        """Unpair at once. Raises IslandError if that is in force but could not be saved."""
         del self.pairings[peer_id]
         self._save_pairings_soon()
         if trouble := await self._save_pairings():
@@ -108,7 +110,7 @@ class Book:
 
     async def _save_pairings(self) -> str | None:
         """Returns what went wrong."""
-        async with self._turn:
+        async with self._saving:
             if self._pairings_saved:
                 return None
             self._pairings_saved = True
@@ -122,7 +124,7 @@ class Book:
         return None
 
     async def _save_rung(self) -> str | None:
-        async with self._turn:
+        async with self._saving:
             if self._rung_saved:
                 return None
             self._rung_saved = True

@@ -22,7 +22,7 @@ RETRY_PAUSES_S = (5.0, 30.0)
 SEND_LIMIT_S = sending.REPLY_WAIT_S + 10.0  # A reply may trickle in for ever
 FILE_LIMIT_S = 10.0
 APPRISE, APPRISE_LIMIT_S = "the library for the push", 120.0  # It loads each of its services
-LONGEST_TIMER_S = 60.0  # Timers do not see sleep
+LONGEST_TIMER_S = 60.0  # A timer stands still while the machine sleeps
 RECIPIENT = "phone"
 TEST_TEXT = "This is a test. An alarm that you leave unanswered will arrive like this."
 
@@ -55,11 +55,11 @@ class Pusher:
             stop_observing()
 
     async def stored_keeping(self) -> Keeping | None:
-        """`keeping`, once the file has been read."""
+        """Where the address is kept, or None if none is set. The first call reads the file."""
         if not self._knows_keeping:
             read = partial(self._secrets.keeping, PUSH_ADDRESS)
             keeping = await off_loop(str(self._secrets.path), read, FILE_LIMIT_S)
-            if not self._knows_keeping:  # Nor has the person set another meanwhile
+            if not self._knows_keeping:  # The person may have set another meanwhile
                 self.keeping, self._knows_keeping = keeping, True
                 self._changes.tell(None)
         return self.keeping
@@ -106,7 +106,7 @@ class Pusher:
             self._woken.set()
 
     async def _push_when_due(self) -> None:
-        """Or return when that time may have changed."""
+        """Send one push if it is due. Otherwise wait until one may be, and return."""
         self._woken.clear()
         after_s, now = (
             self._engine.snapshot.settings.push_after_seconds,

@@ -34,7 +34,7 @@ class Push(NamedTuple):
 
 
 class Schedule:
-    """Its clock never jumps."""
+    """When the next push is due. Its times are by the steady clock, which is never set."""
 
     def __init__(self) -> None:
         self._rang_at: dict[WaitKey, float] = {}  # Those in the alarm that were never pushed
@@ -49,7 +49,7 @@ class Schedule:
         self._pushed_in_alarm_at = max((self._pushed[key] for key in pushed), default=None)
 
     def see_notices(self, keys: Iterable[WaitKey], now: float) -> None:
-        """For a schedule that holds no waits."""
+        """In place of `see`, for the schedule of the warnings' banners."""
         self._rang_at = {
             key: self._rang_at.get(key, now) for key in keys if key not in self._pushed
         }
@@ -93,7 +93,7 @@ def compose(alarm: Sequence[Session], machine: str, previews: bool, now: float) 
 
 
 def notice_keys(snapshot: Snapshot) -> set[WaitKey]:
-    """Each telling has a key of its own."""
+    """A banner that comes again has a new key, and so is pushed again."""
     shown = {notice.subject for notice in snapshot.notices}
     return {
         (episode.subject[0], f"{episode.subject[1]} {episode.began_at} {episode.told}")
@@ -111,5 +111,5 @@ def compose_notices(notices: Sequence[Excess], machine: str) -> Push:
 
 
 def _size(text: str) -> int:
-    """The two quotes stand in for the escaped end of its line."""
+    """In bytes of JSON. Its two quotes are as long as the `\\n` that will end its line."""
     return len(json.dumps(text))

@@ -10,7 +10,7 @@ from agent_island.push.rules import Push
 if TYPE_CHECKING:
     from apprise import NotifyBase
 
-MAX_ADDRESS_CHARS = 1_024  # Windows keeps no longer secret
+MAX_ADDRESS_CHARS = 1_024  # The longest secret that Windows can keep
 REPLY_WAIT_S = 20.0
 EXAMPLE = "ntfys://ntfy.example.org/my-topic"
 PUBLIC_NTFY = "the public server ntfy.sh, where anybody who knows the topic can read them"

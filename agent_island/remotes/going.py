@@ -116,7 +116,7 @@ async def _focus(terminal: Terminal) -> str:
 
 
 def _editor_link(target: Target, session: Session, found: Whereabouts) -> str | None:
-    """The folder is the remote's word, so it must not lead out of the remote that we name."""
+    """The remote chose the folder, which must not lead the link to any other place."""
     place, folder = target.words[0], session.cwd or ""
     container = json.dumps({"containerName": f"/{place}"}, separators=(",", ":")).encode().hex()
     authority = {

@@ -22,7 +22,7 @@ PROGRAMS = {
 
 
 def logins(target: Target) -> list[LiveProcess]:
-    """The processes that may show it: for each terminal, the outermost."""
+    """The processes here that may show the remote, such as ssh: the outermost in each terminal."""
     own = Path(target.words[0]).stem.lower().split("-")[0]
     found = processes.in_terminals(*PROGRAMS.get(target.kind, (own,)))
     taken = {os.getpid(), *(each.pid for each in found)}

@@ -73,11 +73,11 @@ class Remote:
             try:
                 await self.follow()
             except NeedsYouError as error:
-                self._stand(LinkState.FAILED, str(error))
+                self._set_state(LinkState.FAILED, str(error))
             except IslandError as error:
                 if isinstance(error, StoppedError):
                     self.mirror.clear()
-                self._stand(LinkState.UNREACHABLE, str(error))
+                self._set_state(LinkState.UNREACHABLE, str(error))
             if time.time() > self._down_since + KEEP_UNREACHABLE_S:
                 self.mirror.clear()
             await self._pause()
@@ -108,16 +108,16 @@ class Remote:
                     self._link, self._down_since = None, time.time()
                     self._unseen_since = max(self._unseen_since, lines.heard_at - IN_FLIGHT_S)
                     self.mirror.cut_off()
-                    self._stand(LinkState.CONNECTING, None)
+                    self._set_state(LinkState.CONNECTING, None)
                     if time.monotonic() > began + STEADY_S:
                         self._retry_s = FIRST_RETRY_S
 
     def retry(self) -> None:
-        """The person asks for it."""
+        """Try again at once, as the person has asked."""
         if self.state in (LinkState.FAILED, LinkState.UNREACHABLE):
             self._retry_s = FIRST_RETRY_S
             self._retry_wanted.set()
-            self._stand(LinkState.CONNECTING, None)
+            self._set_state(LinkState.CONNECTING, None)
 
     def forget(self) -> None:
         self.mirror.clear()
@@ -163,7 +163,7 @@ class Remote:
             for session_id in self.mirror.shared:
                 self.pass_on_answer(session_id)
             self.pass_on_settings()
-            self._stand(LinkState.LINKED, None)
+            self._set_state(LinkState.LINKED, None)
         problems = filter(None, map(line, items(update.get("problems"), MAX_PROBLEMS)))
         self._set_problems([f"on {name}, {problem}" for problem in problems])
 
@@ -193,7 +193,7 @@ class Remote:
         return {key: self._engine.snapshot.settings.get(key) for key in SHARED_SETTINGS}
 
     async def _tell(self, link: Link) -> None:
-        """Whatever fails is said again on the next link."""
+        """Send changed settings and acknowledgements. What fails is sent again on the next link."""
         while await self._to_tell.wait():
             self._to_tell.clear()
             if self._link and self._settings() != self._told_settings:
@@ -222,7 +222,7 @@ class Remote:
         if time.time() > began + pause_s + SLEEP_GAP_S:  # The network is about to come back
             self._retry_s = FIRST_RETRY_S
 
-    def _stand(self, state: LinkState, detail: str | None) -> None:
+    def _set_state(self, state: LinkState, detail: str | None) -> None:
         self.state, self.detail, name = state, detail, self.target.name
         is_lasting = time.time() > self._down_since + DOWN_FOR_S
         if state is LinkState.FAILED:

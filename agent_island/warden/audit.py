@@ -71,7 +71,7 @@ class Audit:
         self._attempts = count()
 
     def restore(self, attempts: Iterable[AuditEntry]) -> None:
-        """Those that the last run did not see to their end become rows."""
+        """Record each send that was under way when the app last ended."""
         for entry in attempts:
             self._add(entry._replace(number=None), (tables.drop_attempt(entry),))
 

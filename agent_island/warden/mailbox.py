@@ -41,7 +41,7 @@ MAX_FOLLOWED_BYTES = 16 * 2**20  # Of transcript, after a message that its clien
 TURN_WAIT_S = 20.0  # For the deliveries ahead of a new message, which is then held behind them
 DOUBT_S = 20.0  # A Codex at rest looks at its queue every ten seconds
 FIRST_RETRY_S = 0.5
-LONGEST_WAIT_S = 120.0  # Timers see neither sleep nor a change of the clock
+LONGEST_WAIT_S = 120.0  # A timer misses both sleep and a change of the clock
 
 
 @dataclass(slots=True)
@@ -73,11 +73,11 @@ class Mailbox:
         audit: Audit,
         couriers: Couriers,
         clock: Clock,
-        keep: Callable[[Callable[[], Coroutine[Any, Any, None]]], object],
+        keep_running: Callable[[Callable[[], Coroutine[Any, Any, None]]], object],
     ) -> None:
-        """`keep` runs a task for as long as the app does."""
+        """`keep_running` runs a task for as long as the app does."""
         self._database, self._registry, self._audit = database, registry, audit
-        self._couriers, self._clock, self._keep = couriers, clock, keep
+        self._couriers, self._clock, self._keep_running = couriers, clock, keep_running
         self._boxes: dict[str, _Box] = {}
 
     def restore(self, letters: Iterable[Letter], queued: Iterable[Queued]) -> None:
@@ -94,7 +94,7 @@ class Mailbox:
         return [letter for box in self._boxes.values() for letter in box.held]
 
     def wake(self, session_id: str) -> None:
-        """Its agent has changed."""
+        """Try its held messages again, since the agent has changed."""
         if box := self._boxes.get(session_id):
             box.resting_since, box.retry_s = None, FIRST_RETRY_S
             box.woken.set()
@@ -117,7 +117,7 @@ class Mailbox:
     def _box(self, session_id: str) -> _Box:
         if session_id not in self._boxes:
             self._boxes[session_id] = _Box()
-            self._keep(lambda: self._tend(session_id))
+            self._keep_running(lambda: self._tend(session_id))
         return self._boxes[session_id]
 
     def _registered(self, session_id: str) -> Session | None:
@@ -137,7 +137,7 @@ class Mailbox:
             receipt = await self._couriers.deliver(session, letter.text, letter.sender)
         if not receipt.may_have_arrived and not self._registered(letter.session_id):
             return None
-        self._settle(box, session, letter, receipt)
+        self._take_receipt(box, session, letter, receipt)
         if receipt.status == Result.FAILED.value:
             raise IslandError(f"the message to {letter.recipient} was {receipt.reason}")
         return Sent(receipt.status, receipt.reason)
@@ -171,7 +171,7 @@ class Mailbox:
                     await self._forward(box, successor)
                 try:
                     await self._follow(box, session_id)
-                    wait_s = await self._empty(box, session_id)
+                    wait_s = await self._deliver_all_held(box, session_id)
                 except NoAnswerError as error:
                     box.cause, wait_s = str(error), box.next_retry_s()
             if box.has_work:
@@ -232,7 +232,7 @@ class Mailbox:
         grown = await self._couriers.mark(session) - (letter.mark or 0) if session else 0
         return grown <= MAX_FOLLOWED_BYTES
 
-    async def _empty(self, box: _Box, session_id: str) -> float:
+    async def _deliver_all_held(self, box: _Box, session_id: str) -> float:
         """Deliver what can be delivered. Returns how long to wait before the next try."""
         while box.held:
             letter, session = box.held[0], self._registered(session_id)
@@ -272,7 +272,7 @@ class Mailbox:
         return box.resting_since + DOUBT_S - now
 
     async def _deliver_held(self, box: _Box, session: Session, letter: Letter) -> bool:
-        """Whether the next one may follow."""
+        """Try the first held message. Returns whether the next one may follow."""
         marked = letter._replace(mark=await self._couriers.mark(session))
         await self._database.settle()
         if letter not in box.held:  # It could not be held, and its sender was told so
@@ -283,7 +283,7 @@ class Mailbox:
             if self._registered(letter.session_id):
                 receipt = await self._couriers.deliver(session, letter.text, letter.sender)
                 if receipt.may_have_arrived:
-                    self._settle(box, session, marked, receipt)
+                    self._take_receipt(box, session, marked, receipt)
                     return True
                 box.cause = receipt.reason
         except StoreError as error:
@@ -295,7 +295,9 @@ class Mailbox:
     async def _trace(self, session: Session, letter: Letter) -> set[Arrival]:
         return await self._couriers.trace(session, letter.text, letter.mark or 0)
 
-    def _settle(self, box: _Box, session: Session, letter: Letter, receipt: "Receipt") -> None:
+    def _take_receipt(
+        self, box: _Box, session: Session, letter: Letter, receipt: "Receipt"
+    ) -> None:
         result = Result(receipt.status)
         if result is Result.QUEUED:
             self._queue(box, Queued(letter, run_of(session)), receipt.reason)
@@ -314,7 +316,7 @@ class Mailbox:
     def _finish(
         self, box: _Box, letter: Letter, result: Result, reason: str, *along: Statement
     ) -> None:
-        """It is held no longer, if it was."""
+        """Record how it ended, and hold it no longer."""
         if letter in box.held:
             box.held.remove(letter)
         self._record(letter, result, reason, tables.drop_letter(letter), *along)

@@ -53,13 +53,13 @@ class Post:
         if paced:
             self._admit(sender, name, session, size)
         if session is None or session.peer:
-            return await self._away(
+            return await self._to_other_machine(
                 sender, name, size, partial(self.peers.send, sender, name, message)
             )
         key, now = os.urandom(KEY_BYTES).hex(), self._clock.wall()
         text = signed(sender, key, message)
         if session.remote:
-            return await self._away(
+            return await self._to_other_machine(
                 sender, name, size, partial(self._to_remote, sender, session, text)
             )
         letter = Letter(key, 0, session.session_id, name, sender.name, text, size, now)
@@ -96,7 +96,7 @@ class Post:
             raise IslandError(f"the message to {session.name} was {receipt.reason}")
         return Sent(receipt.status, receipt.reason)
 
-    async def _away(
+    async def _to_other_machine(
         self, sender: Sender, to: str, size: int, send: Callable[[], Awaitable[Sent]]
     ) -> Sent:
         """To another machine, for which nothing is held here."""

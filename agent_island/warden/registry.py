@@ -1,4 +1,4 @@
-"""Which sessions are agents, and what stands for each.
+"""Which sessions are agents, and each one's `Standing`.
 
 - An agent is a local, interactive session. It is registered unless it is closed or deregistered.
 - A restart of its process ends a deregistration and clears its nudges. A typed prompt ends only

@@ -29,7 +29,7 @@ SCHEMA = Schema(
 
 
 class Standing(NamedTuple):
-    """What the person and the supervisors have made of one agent."""
+    """The person's choices for one agent, and its count of nudges."""
 
     session_id: str
     auto_continue: bool = False
@@ -40,6 +40,8 @@ class Standing(NamedTuple):
 
 
 class Letter(NamedTuple):
+    """A message on its way to an agent."""
+
     key: str
     place: int  # In the order of holding
     session_id: str

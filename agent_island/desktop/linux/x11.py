@@ -2,7 +2,7 @@
 
 This goes through libxcb, because Xlib ends the whole process when a window or the server is gone.
 Every call blocks for as long as the server hangs, so callers set the time limit. xcffib is slow to
-import, and so is loaded only once there is a display to ask.
+import, and so is not loaded with this module.
 """
 
 import os
