@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -40,7 +40,7 @@ async def connected(target: Target, *, has_worked: bool) -> AsyncIterator[Lines]
         programs.start_piped, command.words, variables=command.variables, unattended=True
     )
     try:
-        child = _Child(await off_loop(target.name, start, PREPARE_LIMIT_S))
+        child = await _started(target.name, start)
     except programs.ProgramError as error:
         raise NeedsYouError(str(error)) from error
     try:
@@ -55,6 +55,17 @@ async def connected(target: Target, *, has_worked: bool) -> AsyncIterator[Lines]
         raise IslandError(complaints.last_words(child.complaint) or str(error)) from error
     finally:
         await child.close()
+
+
+async def _started(name: str, start: Callable[[], "subprocess.Popen[bytes]"]) -> "_Child":
+    """A start cannot be cancelled, so a command that is no longer wanted is ended after it."""
+    starting = asyncio.create_task(off_loop(name, start, PREPARE_LIMIT_S))
+    try:
+        return _Child(await asyncio.shield(starting))
+    except asyncio.CancelledError:
+        with suppress(IslandError, TimeoutError):
+            await _Child(await asyncio.wait_for(starting, END_LIMIT_S)).close()
+        raise
 
 
 async def _until_ready(child: "_Child", target: Target, mark: str, has_worked: bool) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import threading
 from dataclasses import replace
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from agent_island.core.errors import IslandError
 from agent_island.core.session import Rule
 from agent_island.demo.writers import ClaudeSession, CodexThread
-from agent_island.desktop import system
+from agent_island.desktop import programs, system
 from agent_island.link import lines
 from agent_island.link.far_values import Whereabouts
 from agent_island.link.values import encode_value
@@ -60,6 +61,24 @@ async def test_what_needs_the_person_is_named_and_not_tried_again(
         service.remotes.listed()[0].retry()
 
         await eventually(lambda: len(far.pids) == 2)
+
+
+async def test_a_command_that_is_given_up_as_it_starts_is_ended(places, home, monkeypatch):
+    started, may_return, start_piped = [], threading.Event(), programs.start_piped
+
+    def start_slowly(*arguments, **options):
+        started.append(start_piped(*arguments, **options))
+        may_return.wait()
+        return started[0]
+
+    monkeypatch.setattr(programs, "start_piped", start_slowly)
+    adding = asyncio.create_task(add(places.state_dir, Far(home, first="exec sleep 30").target))
+    await eventually(lambda: started)
+    adding.cancel()
+    asyncio.get_running_loop().call_later(0.05, may_return.set)
+    await asyncio.wait([adding])
+
+    await eventually(lambda: started[0].poll() is not None, 5)
 
 
 @pytest.mark.parametrize(
