@@ -46,8 +46,8 @@ class RunEvents:
             self._make_room()
         sent = self._sent.setdefault(run.key, _Sent(now))
         sent.held = None
-        update = difference(sent.source, run)
-        if not update:
+        if run is sent.source or not (update := difference(sent.source, run)):
+            sent.source = run
             return []
         if update.only_usage and not (snapshot or sent.ended or sent.is_due(now)):
             sent.held = run

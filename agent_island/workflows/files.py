@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ MAX_CATCH_UP_BYTES = 256 * 2**20  # Of one file at one look; anything before tha
 MAX_SCRIPT_BYTES = 256 * 2**10
 # The journal can report an agent's end before its transcript's last lines are flushed.
 AGENT_SETTLE_S = 3.0
+MAX_AGENTS_PER_LOOK = 100  # Where more than these are unfinished, they take turns
 
 _AGENT_ID = re.compile(r"[\w-]+")
 
@@ -34,18 +36,21 @@ class Tail:
     offset: int = 0  # Just past the last complete line
     size: int = 0  # Of the file, when it was last read
 
-    def catch_up(self) -> None:
+    def catch_up(self) -> bool:
+        """Whether any line was handed on."""
+        has_lines = False
         with suppress(OSError):
             size = os.stat(reachable(self.path)).st_size
             if size == self.size:
-                return
+                return False
             start = max(self.offset if size > self.size else 0, size - MAX_CATCH_UP_BYTES)
             with open_shared(self.path) as file:
                 self.offset = start
                 for line in forward(file, start, size):
-                    self.offset = line.end
+                    self.offset, has_lines = line.end, True
                     self.note(line.data or b"")
             self.size = size
+        return has_lines
 
 
 @dataclass(slots=True)
@@ -54,16 +59,27 @@ class _AgentFiles:
     tail: Tail
     has_meta: bool = False
     over_since: float | None = None  # When it was first seen to have ended
-    settled: bool = False  # Its files need no more reading
+
+    def catch_up(self) -> bool:
+        """Whether anything new was read."""
+        had_meta = self.has_meta
+        if not had_meta:
+            with suppress(OSError):
+                if meta := read_record(self.tail.path.with_suffix(".meta.json")):
+                    self.work.note_meta(meta)
+                    self.has_meta = True
+        return self.tail.catch_up() or self.has_meta != had_meta
 
 
 @dataclass(slots=True)
 class RunFiles:
     session_folder: Path
     run_id: str
+    revision: int = 0  # Goes up whenever one of the files has told something new
     _journal: Journal = field(default_factory=Journal)
     _journal_tail: Tail = field(init=False)
     _agents: dict[str, _AgentFiles] = field(default_factory=dict)
+    _unsettled: deque[_AgentFiles] = field(default_factory=deque)  # Those that may still grow
     _final: Run | None = None
     _final_stamp: Stamp | None = None
     _planned: dict[str, list[str]] = field(default_factory=dict)
@@ -82,10 +98,19 @@ class RunFiles:
             if (latest := stamp(path)) != self._final_stamp:
                 record, self._final_stamp = read_record(path), latest
                 self._final = final_run(record, self.run_id) if record else self._final
+                self.revision += 1
         return self._final
 
+    def catch_up(self, now: float) -> None:
+        """Read on in the journal, and in the transcripts that `work` has been asked for."""
+        self.revision += self._journal_tail.catch_up()
+        for _ in range(min(len(self._unsettled), MAX_AGENTS_PER_LOOK)):
+            files = self._unsettled.popleft()
+            self.revision += files.catch_up()
+            if files.over_since is None or now < files.over_since + AGENT_SETTLE_S:
+                self._unsettled.append(files)
+
     def attempts(self) -> list[Attempt]:
-        self._journal_tail.catch_up()
         return list(self._journal.attempts.values())
 
     def work(self, attempt: Attempt, now: float) -> AgentWork:
@@ -95,17 +120,12 @@ class RunFiles:
                 return AgentWork()
             work, path = AgentWork(), self._folder / f"agent-{attempt.agent_id}.jsonl"
             files = self._agents[attempt.agent_id] = _AgentFiles(work, Tail(path, work.note))
-        if files.settled:
+            self._unsettled.append(files)
+        elif attempt.state is AgentState.RUNNING or files.over_since:
             return files.work
-        if not files.has_meta:
-            with suppress(OSError):
-                if meta := read_record(files.tail.path.with_suffix(".meta.json")):
-                    files.work.note_meta(meta)
-                    files.has_meta = True
-        files.tail.catch_up()
+        files.catch_up()  # It is new, or has just ended, and need not wait for its turn
         if attempt.state is not AgentState.RUNNING:
-            files.over_since = files.over_since or now
-            files.settled = now >= files.over_since + AGENT_SETTLE_S
+            files.over_since = now
         return files.work
 
     def planned(self, launch: RunLaunch) -> list[str]:

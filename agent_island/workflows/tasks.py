@@ -13,7 +13,7 @@ from itertools import pairwise
 from agent_island.workflows.files import RunFiles
 from agent_island.workflows.journal import AgentWork, Attempt, journal_run
 from agent_island.workflows.records import RunLaunch, TranscriptMarks
-from agent_island.workflows.run import CUT_SHORT, KILLED, PAUSED, AgentState, Run, end
+from agent_island.workflows.run import CUT_SHORT, KILLED, PAUSED, AgentState, Run, RunEnding, end
 
 OTHER_HALF_WAIT_S = 1.5
 
@@ -34,6 +34,9 @@ class RunTasks:
         self._finals: dict[str, Run] = {}  # Kept, because the next ending overwrites the file
         self._running: str | None = None  # The task that was under way at the last look
         self._half_ended_at: dict[str | None, float] = {}  # When half its ending was first seen
+        self._sources: object = None  # What `_as_written` was put together from
+        self._as_written: list[Run] = []  # With no ending but that of the final file
+        self._runs: list[Run] = []
 
     def read_final(self) -> Run | None:
         if final := self.files.final():
@@ -41,19 +44,37 @@ class RunTasks:
         return final
 
     def runs(self, look: Look) -> list[Run]:
+        """While nothing changes, each look gives the same objects, which compare at once."""
         launches = self._launches(look.marks)
         complete = all(launch.task_id in self._finals for launch in launches)
+        if not complete:
+            self.files.catch_up(look.now)
+        notices = [look.marks.notices.get(launch.task_id) for launch in launches]
+        sources = self.files.revision, launches, notices, look.with_usage
+        if sources != self._sources:
+            self._as_written = self._assemble(launches, look, complete=complete)
+            self._sources, self._runs = sources, []
+        endings = [
+            self._ending(run, look, is_last=run is self._as_written[-1]) for run in self._as_written
+        ]
+        if endings != [run.ending for run in self._runs]:
+            self._runs = [
+                end(run, ending) if ending else replace(run, ending=None)
+                for run, ending in zip(self._as_written, endings, strict=True)
+            ]
+        self._running = self._runs[-1].key if endings and not endings[-1] else None
+        return self._runs
+
+    def _assemble(self, launches: list[RunLaunch], look: Look, *, complete: bool) -> list[Run]:
         attempts = [] if complete else self.files.attempts()
         if not (launches[0].task_id or attempts or complete):
             return []
         starts = [0] * len(launches) if complete else self._starts(launches, attempts, look)
-        runs = []
-        for launch, start, stop in zip(launches, starts, [*starts[1:], None], strict=True):
-            run = self._finals.get(launch.task_id)
-            run = run or self._from_journal(launch, attempts[:start], attempts[start:stop], look)
-            runs.append(self._concluded(run, look, is_last=launch is launches[-1]))
-        self._running = None if runs[-1].ending else runs[-1].key
-        return runs
+        return [
+            self._finals.get(launch.task_id)
+            or self._from_journal(launch, attempts[:start], attempts[start:stop], look)
+            for launch, start, stop in zip(launches, starts, [*starts[1:], None], strict=True)
+        ]
 
     def _launches(self, marks: TranscriptMarks) -> list[RunLaunch]:
         run_id = self.files.run_id
@@ -95,18 +116,16 @@ class RunTasks:
 
         return journal_run(launch, self.files.planned(launch), earlier, own, work_of)
 
-    def _concluded(self, run: Run, look: Look, *, is_last: bool) -> Run:
+    def _ending(self, run: Run, look: Look, *, is_last: bool) -> RunEnding | None:
         notice = look.marks.notices.get(run.task_id or "")
         filed, notified = run.ending, notice.ending if notice else None
         is_half = (filed == KILLED and not notified) or (notified and not filed)
         if is_half and is_last and run.key == self._running and self._waits(run, look.now):
-            return replace(run, ending=None)
+            return None
         if filed == KILLED and notified == PAUSED:
-            return end(run, PAUSED)
-        if ending := filed or notified:
-            return end(run, ending)
+            return PAUSED
         is_dead = not is_last or (run.active_at or look.now) < look.dead_before
-        return end(run, CUT_SHORT) if is_dead else run
+        return filed or notified or (CUT_SHORT if is_dead else None)
 
     def _waits(self, run: Run, now: float) -> bool:
         return now < self._half_ended_at.setdefault(run.key, now) + OTHER_HALF_WAIT_S

@@ -35,6 +35,7 @@ class _Followed:
     follower: RunFollower = field(default_factory=RunFollower)
     remote_runs: RemoteRuns = field(default_factory=RemoteRuns)
     feed: RunEvents = field(default_factory=RunEvents)
+    runs: list[Run] = field(default_factory=list)  # At the latest look
     progress: tuple[int, int] | None = None
     has_running: bool = False
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)  # So that looks end in their order
@@ -170,7 +171,9 @@ class Workflows:
             if run.task_id and (is_news or run in feed):
                 self._send(feed.offer(run, now))
         self._send(feed.abandon(now, but=runs))
-        if (latest := progress(runs)) != followed.progress and not followed.session.remote:
+        latest = followed.progress if runs == followed.runs else progress(runs)
+        followed.runs = runs
+        if latest != followed.progress and not followed.session.remote:
             followed.progress = latest
             self._set_progress(session_id, latest)
         followed.has_running = any(not run.ending for run in runs)

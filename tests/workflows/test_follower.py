@@ -326,3 +326,26 @@ def test_the_demo_plays_a_whole_run(home):
     assert list(dict.fromkeys(done)) == [0, 1, 2, 3, 4, 5, 6]
     assert (run.ending, final.ending) == (None, COMPLETED)
     assert (states(final), final.tokens is None, final.counts.failed) == (states(run), False, 1)
+
+
+def test_a_look_that_finds_nothing_new_builds_nothing(disk):
+    follower = RunFollower()
+    (before,) = follower.runs(disk.session(), disk.now)
+
+    assert follower.runs(disk.session(), disk.now + 1)[0] is before
+
+
+def test_unfinished_agents_take_turns_but_one_that_ends_is_read_at_once(home, monkeypatch):
+    monkeypatch.setattr("agent_island.workflows.files.MAX_AGENTS_PER_LOOK", 2)
+    disk, follower = Disk(home), RunFollower()
+    disk.launch()
+    for name in "abcde":
+        disk.start(name)
+    follower.runs(disk.session(), disk.now)
+    for name in "abcde":
+        disk.call(name, 100)
+    disk.succeed("e")
+
+    looks = [follower.runs(disk.session(), disk.now)[0] for _ in range(2)]
+
+    assert [run.tokens for run in looks] == [300, 500]
