@@ -36,7 +36,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     assert found["finished"] > SESSIONS
     name = f"{SESSIONS} sessions and {SESSIONS * SUBAGENTS_EACH} subagents writing"
     yield Figure(f"{name}: alarms missed or doubled", found["wrong"], "", 0)
-    yield Figure(f"{name}: longest stall of the UI", found["stall_s"] * 1_000, "ms", 100)
+    yield Figure(f"{name}: longest stall of the UI", found["stall_s"] * 1_000, "ms", 80)
 
 
 def _write() -> None:
