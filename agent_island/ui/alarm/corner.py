@@ -52,7 +52,7 @@ class Corner(Overlay):
         width = max(WIDTH_LINES * self.fontMetrics().height(), self.minimumSizeHint().width())
         layout.activate()
         self.setFixedSize(width, max(layout.heightForWidth(width), 0) or self.sizeHint().height())
-        room, whole = self.screen().availableGeometry(), self.screen().geometry()
+        room, whole = self.own_screen.availableGeometry(), self.own_screen.geometry()
         top = max(room.top() + EDGE_GAP, whole.top() + PANEL_PX + GRID)
         bottom = min(room.bottom() - EDGE_GAP, whole.bottom() - PANEL_PX - GRID)
         left = room.right() + 1 - self.width() - EDGE_GAP

@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QCloseEvent, QKeyEvent, QScreen, QShowEvent
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeyEvent, QScreen, QShowEvent
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from agent_island.ui.alarm.card import REPEATING_KEYS
 from agent_island.ui.keys import is_typing
@@ -22,11 +23,16 @@ class Overlay(QWidget):
         super().__init__(
             None, kind | Qt.WindowType.FramelessWindowHint | Qt.WindowType.WindowStaysOnTopHint
         )
-        self._on_close = on_close
+        self._screen, self._on_close = screen, on_close
         self._seen_at: float | None = None
         self.setAttribute(Qt.WidgetAttribute.WA_TranslucentBackground)
         self.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
         self.setScreen(screen)
+
+    @property
+    def own_screen(self) -> QScreen:
+        """After `screen()`, PySide would treat the screen as deleted once this window is."""
+        return self._screen if isValid(self._screen) else QGuiApplication.primaryScreen()
 
     @property
     def listens(self) -> bool:
