@@ -4,7 +4,8 @@ import threading
 import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import isValid
 
 from agent_island.core.outcome import Outcome
 from agent_island.core.session import Ask, State
@@ -319,3 +320,36 @@ async def test_in_a_mac_bundle_the_tray_icon_sends_the_notification(app):
 
     assert await eventually(lambda: sent) == [("Your turn: Web", "web · All done")]
     assert (app.desktop.notified, app.alarm.windows) == ([], {})
+
+
+def hidden_covers():
+    windows = QApplication.topLevelWidgets()
+    return [one for one in windows if isinstance(one, Cover) and not one.isVisible()]
+
+
+@in_app
+async def test_the_full_screen_is_built_once_a_wait_comes_and_is_ready_when_it_rings(app):
+    app.service.snooze(600)
+    app.put(session("web"))
+    await eventually(lambda: app.service.snapshot.snoozed_until)
+    assert not hidden_covers()
+
+    app.put(session("web", State.YOUR_TURN))
+    (spare,) = await eventually(hidden_covers)
+    app.service.snooze(None)
+
+    assert await shown(app) is spare
+    assert "Web" in texts(spare)
+
+
+@in_app
+async def test_a_banner_that_is_deleted_leaves_its_screen_usable(app):
+    screen = QGuiApplication.primaryScreen()
+    await app.service.set_setting("alarm.style", "banner")
+    app.put(session("web", State.YOUR_TURN))
+    banner = await shown(app, Banner)
+
+    app.service.dismiss()
+
+    await eventually(lambda: not isValid(banner))
+    assert isValid(screen)

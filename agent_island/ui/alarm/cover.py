@@ -28,7 +28,13 @@ class Cover(Overlay):
         # No button has the keyboard until Tab is pressed, so that a stray space presses none.
         self.setFocus()
 
+    def rehearse(self) -> None:
+        """Do ahead what Qt does when a window first shows: apply the style, and load the fonts."""
+        self.winId()
+        self.card.grab()
+
     def appear(self) -> None:
+        self.setGeometry(self.own_screen.geometry())  # It may have changed since this was built
         if _on_macos():
             self.show()  # A full-screen window would get a Space of its own
         else:

@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QCursor, QGuiApplication, QScreen
+from PySide6.QtWidgets import QWidget
 
 from agent_island.clients.registry import CLIENTS
 from agent_island.core import wording
@@ -17,19 +19,21 @@ from agent_island.core.queue import reason_of
 from agent_island.core.session import Reason, Session, State, Tier, Wait, by_need
 from agent_island.core.snapshot import Snapshot
 from agent_island.ui import words
-from agent_island.ui.alarm.banner import Banner
 from agent_island.ui.alarm.commands import Commands
-from agent_island.ui.alarm.cover import Cover
 from agent_island.ui.alarm.keyboard import Keyboard
 from agent_island.ui.alarm.screens import chosen_screens
 from agent_island.ui.alarm.selection import Selection
+from agent_island.ui.alarm.spare_covers import SpareCovers
 from agent_island.ui.asking import ask
 from agent_island.ui.intents import Intents
 from agent_island.ui.notifier import Notifier
 from agent_island.ui.tasks import retire, start
 
+if TYPE_CHECKING:
+    from agent_island.ui.alarm.banner import Banner
+    from agent_island.ui.alarm.cover import Cover
+
 PAUSE_S = 5.0  # Without input, before a banner grows
-TURN_S = 0.003  # Long enough for the loop's other timers to run
 TICK_MS = 1_000
 ASK_LIMIT_S = 0.5  # The alarm waits this long for each answer of the desktop
 
@@ -46,7 +50,6 @@ class AlarmPresenter(QObject):
         super().__init__()
         self.form = Showing.DOWN
         self.windows: dict[QScreen, Banner | Cover] = {}
-        self._built: dict[QScreen, Cover] = {}  # Not shown yet
         self._intents, self._notifier = intents, notifier
         self._service, self._desktop = intents.service, intents.service.desktop
         self._shown = Snapshot()
@@ -64,6 +67,8 @@ class AlarmPresenter(QObject):
         self._commands.dismissed.connect(self._on_dismiss)
         self._commands.done_with.connect(self._put_away)
         self._commands.queue_wanted.connect(self.show_queue)
+        self._spares = SpareCovers(self._commands)
+        self._expects_alarms = False  # Until then, its windows are not even loaded
         self._ticker = QTimer(self, interval=TICK_MS)
         self._ticker.timeout.connect(self._fill)
         self._pause = QTimer(self, singleShot=True)
@@ -75,6 +80,8 @@ class AlarmPresenter(QObject):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         before, self._shown = self._shown, snapshot
+        self._expects_alarms = self._expects_alarms or _has_new_wait(snapshot)
+        self._keep_spares()
         if snapshot.alarm and self._sample:
             self._sample, self.selection.touched = None, False
         if self._sample:
@@ -112,6 +119,8 @@ class AlarmPresenter(QObject):
         self._ring((self._sample or self._shown).alarm)
 
     def close(self) -> None:
+        self._expects_alarms = False
+        self._keep_spares()
         self._become(Showing.DOWN)
 
     @property
@@ -133,12 +142,15 @@ class AlarmPresenter(QObject):
             self._become(Showing.COVER)
         elif self._choosing is None or self._choosing.done():
             self._choosing = start(self._cover_unless_typing())
+            self._keep_spares()
 
     async def _cover_unless_typing(self) -> None:
-        idle_s = await ask("the idle time", self._desktop.idle_seconds, ASK_LIMIT_S)
+        idle_s, front = await asyncio.gather(
+            ask("the idle time", self._desktop.idle_seconds, ASK_LIMIT_S),
+            ask("the front window", self._desktop.front_window, ASK_LIMIT_S),
+        )
         if self._sample or self._is_asked_for or idle_s is None or idle_s >= PAUSE_S:
-            front = await ask("the front window", self._desktop.front_window, ASK_LIMIT_S)
-            await self._build_covers()
+            await self._spares.built()
             self._choosing = None
             self._become(Showing.COVER)
             self._keyboard.came_from = front
@@ -147,13 +159,11 @@ class AlarmPresenter(QObject):
             self._become(Showing.BANNER)
             self._pause.start(round((PAUSE_S - idle_s) * 1_000) + 1)
 
-    async def _build_covers(self) -> None:
-        """Ahead of their showing, since to do it all in one turn of the loop would be felt."""
-        for screen in chosen_screens(self._shown.settings.screens):
-            self._built[screen] = cover = Cover(screen, self._commands)
-            await asyncio.sleep(TURN_S)
-            cover.refresh(time.time())
-            await asyncio.sleep(TURN_S)
+    def _keep_spares(self) -> None:
+        settings = self._shown.settings
+        is_expected = self._expects_alarms and settings.style is Style.FULL_SCREEN
+        is_wanted = (is_expected or self._choosing) and self.form is not Showing.COVER
+        self._spares.keep_for(chosen_screens(settings.screens) if is_wanted else [])
 
     def _shrink(self) -> None:
         """It stays a banner until it rings again."""
@@ -178,18 +188,18 @@ class AlarmPresenter(QObject):
             self._is_asked_for = False
             self._desktop.stop_sound()
         self._place_windows()
-        while self._built:
-            retire(self._built.popitem()[1])
 
     def _place_windows(self) -> None:
         if self.form not in (Showing.BANNER, Showing.COVER):
             self._ticker.stop()
+            self._keep_spares()
             return
         screens = chosen_screens(self._shown.settings.screens)
         before = list(self.windows)
         self._remove(*(screen for screen in before if screen not in screens))
         added = {screen: self._build(screen) for screen in screens if screen not in before}
         self.windows |= added
+        self._keep_spares()
         self._fill()
         for window in added.values():
             self._lift(window)  # Or macOS would push it down below the menu bar
@@ -199,13 +209,15 @@ class AlarmPresenter(QObject):
             self._keyboard.take(self._nearest())
         self._ticker.start()
 
-    def _lift(self, window: Banner | Cover) -> None:
+    def _lift(self, window: "Banner | Cover") -> None:
         self._desktop.cover_all_spaces(int(window.winId()))
 
-    def _build(self, screen: QScreen) -> Banner | Cover:
-        if self.form is Showing.BANNER:
-            return Banner(screen, self._commands)
-        return self._built.pop(screen, None) or Cover(screen, self._commands)
+    def _build(self, screen: QScreen) -> "Banner | Cover":
+        if self.form is Showing.COVER:
+            return self._spares.take(screen)
+        from agent_island.ui.alarm.banner import Banner
+
+        return Banner(screen, self._commands)
 
     def _remove(self, *screens: QScreen) -> None:
         for screen in screens:
@@ -217,14 +229,14 @@ class AlarmPresenter(QObject):
         for window in self.windows.values():
             window.refresh(time.time())
 
-    def _nearest(self) -> Banner | Cover:
+    def _nearest(self) -> "Banner | Cover":
         pointed_at = QGuiApplication.screenAt(QCursor.pos())
         return next((w for s, w in self.windows.items() if s is pointed_at), None) or next(
             iter(self.windows.values())
         )
 
-    def _covers(self) -> list[Cover]:
-        return [window for window in self.windows.values() if isinstance(window, Cover)]
+    def _covers(self) -> list[QWidget]:
+        return list(self.windows.values()) if self.form is Showing.COVER else []
 
     async def _notify(self, session: Session) -> None:
         snapshot = self.selection.snapshot
@@ -265,6 +277,12 @@ class AlarmPresenter(QObject):
         self._sample, self._is_asked_for, self.selection.touched = None, False, False
         if not self._shown.alarm:
             self._become(Showing.DOWN)
+
+
+def _has_new_wait(snapshot: Snapshot) -> bool:
+    """Such a wait settles for a moment before it may ring, which is the time to get ready."""
+    waits = (one.wait for one in snapshot.sessions.values() if one.tier is Tier.INTERACTIVE)
+    return any(wait and not wait.replayed for wait in waits)
 
 
 def _sample(now: float) -> Session:

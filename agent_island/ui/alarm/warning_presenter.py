@@ -1,12 +1,16 @@
 """Shows the engine's notices of warnings, on the screens that the alarm uses."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtGui import QScreen
 
 from agent_island.core.snapshot import Snapshot
 from agent_island.ui.alarm.screens import chosen_screens
-from agent_island.ui.alarm.warning_banner import WarningBanner
 from agent_island.ui.intents import Intents
 from agent_island.ui.tasks import retire
+
+if TYPE_CHECKING:
+    from agent_island.ui.alarm.warning_banner import WarningBanner
 
 
 class WarningPresenter:
@@ -20,6 +24,8 @@ class WarningPresenter:
             self.windows[screen].hide()
             retire(self.windows.pop(screen))
         for screen in screens:
+            from agent_island.ui.alarm.warning_banner import WarningBanner
+
             window = self.windows.get(screen) or WarningBanner(screen, self._intents)
             window.show_notices(snapshot.notices)
             if screen not in self.windows:
