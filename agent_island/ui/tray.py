@@ -16,7 +16,7 @@ from agent_island.ui.intents import Intents
 from agent_island.ui.marks import REASON_MARKS
 from agent_island.ui.tasks import sentence
 from agent_island.ui.theme import Tone
-from agent_island.ui.tray_icon import Face, tray_icon
+from agent_island.ui.tray_icon import MAX_COUNT, Face, tray_icon
 from agent_island.version import APP_TITLE
 
 REDRAW_MS = 200
@@ -64,7 +64,8 @@ class Tray(QSystemTrayIcon):
         until = snapshot.snoozed_until
         quiet = words.quiet_hours(snapshot.settings, self._intents.service.clock.minute_of_day())
         is_quiet = bool(quiet) or until is not None
-        face = Face(len(snapshot.queue), tone, counts.working > 0, is_quiet, bool(notes))
+        waiting = min(len(snapshot.queue), MAX_COUNT + 1)  # Any more look the same
+        face = Face(waiting, tone, counts.working > 0, is_quiet, bool(notes))
         if snapshot.settings.quiet_hours:
             self._minutes.start(round((60 - now % 60) * 1_000))
         if face != self.face:

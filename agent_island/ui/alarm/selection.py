@@ -27,10 +27,14 @@ class Selection(QObject):
         self._service = service
 
     def follow(self, snapshot: Snapshot, *, is_test: bool = False) -> None:
-        before, self.snapshot, self.is_test = self.snapshot.queue, snapshot, is_test
+        """Lesser news, such as a session's usage, waits for the alarm's next tick."""
+        before, outline = self.snapshot.queue, self._outline()
+        self.snapshot, self.is_test = snapshot, is_test
         shown = self.lead.session_id if self.lead else ""
         lead = lead_of(snapshot, before, shown, touched=self.touched) if snapshot.queue else None
-        self._show(lead)
+        self._lead_with(lead)
+        if self._outline() != outline:
+            self.changed.emit()
 
     def reset(self) -> None:
         """For a new card, which chooses its lead afresh."""
@@ -46,7 +50,8 @@ class Selection(QObject):
         """By its place in the queue."""
         self.touched = True
         if 0 <= place < len(self.snapshot.queue):
-            self._show(self.snapshot.queue[place])
+            self._lead_with(self.snapshot.queue[place])
+            self.changed.emit()
 
     def step(self, places: int) -> None:
         if self.lead:
@@ -67,7 +72,13 @@ class Selection(QObject):
             return explanation(session, decision, self._service.clock.wall())
         return self._service.why(session.session_id)
 
-    def _show(self, lead: Session | None) -> None:
+    def _lead_with(self, lead: Session | None) -> None:
         self.lead = lead
         self.briefing.follow(lead)
-        self.changed.emit()
+
+    def _outline(self) -> object:
+        """What the alarm has to show at once when it changes."""
+        snapshot = self.snapshot
+        waits = [(one.session_id, one.wait) for one in snapshot.queue]
+        lead_id = self.lead and self.lead.session_id
+        return lead_id, waits, snapshot.acknowledged, snapshot.own_snoozes, snapshot.settings
