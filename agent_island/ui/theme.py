@@ -9,7 +9,7 @@ from functools import cache
 from string import Template
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 from agent_island.core.options import Scheme
@@ -100,12 +100,19 @@ def font(kind: Type) -> QFont:
     fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
     found = QFont(fixed if kind is Type.CODE else system)
     scale, weight = kind.value
-    found.setPixelSize(round(max(QFontInfo(system).pixelSize(), SMALLEST_BODY_PX) * scale))
+    found.setPixelSize(round(max(_size_px(system), SMALLEST_BODY_PX) * scale))
     found.setWeight(weight)
     if kind is Type.CAPTION:
         found.setCapitalization(QFont.Capitalization.AllUppercase)
         found.setLetterSpacing(QFont.SpacingType.PercentageSpacing, 104)
     return found
+
+
+def _size_px(of: QFont) -> int:
+    """`QFontInfo` tells this too, but loads the font, which takes 2 MiB before any text shows."""
+    if of.pixelSize() > 0:
+        return of.pixelSize()
+    return round(of.pointSizeF() * QGuiApplication.primaryScreen().logicalDotsPerInchY() / 72)
 
 
 def follow_system(app: QApplication) -> None:
