@@ -4,10 +4,11 @@ import os
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QSystemTrayIcon
+from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 POLL_MS = 5_000
 _WATCHER = "org.kde.StatusNotifierWatcher"
+_ICON_WINDOW = "QSystemTrayIconSys"  # What Qt puts in X11's own tray, and deletes when that ends
 
 
 class TrayHost(QObject):
@@ -18,7 +19,8 @@ class TrayHost(QObject):
         super().__init__(parent)
         self._has_left_bus = False  # Qt asks the bus only once
         self._was_there = False
-        self._poll = QTimer(self, interval=POLL_MS)
+        self._may_use_x11_tray = False
+        self._poll = QTimer(self, singleShot=True, interval=POLL_MS)
         self._poll.timeout.connect(self._look)
 
     def is_there(self) -> bool:
@@ -33,18 +35,30 @@ class TrayHost(QObject):
             watcher = QDBusServiceWatcher(_WATCHER, bus, mode.WatchForOwnerChange, self)
             watcher.serviceOwnerChanged.connect(self._on_owner)
             is_on_bus = bus.isConnected() and bus.interface().isServiceRegistered(_WATCHER).value()
-        if QGuiApplication.platformName() == "xcb" and not is_on_bus:
-            self._poll.start()  # Qt passes on no news of X11's own tray
+        self._may_use_x11_tray = QGuiApplication.platformName() == "xcb" and not is_on_bus
+        self._look_later()
 
     def close(self) -> None:
-        self._poll.stop()
+        self._may_use_x11_tray = False
 
     def _on_owner(self, name: str, old: str, new: str) -> None:
-        self._poll.stop()
+        self._may_use_x11_tray = False
         self._has_left_bus = not new
         (self.started if new else self.ended).emit()
 
+    def _look_later(self) -> None:
+        if self._may_use_x11_tray:
+            self._poll.start()
+
     def _look(self) -> None:
+        """Qt passes on no news of X11's own tray, so it is polled while our icon is not in it."""
+        if not self._may_use_x11_tray:
+            return
         was_there, self._was_there = self._was_there, self.is_there()
         if was_there and not self._was_there:
             self.ended.emit()
+        windows = QApplication.topLevelWidgets()
+        if icon := next((one for one in windows if one.objectName() == _ICON_WINDOW), None):
+            icon.destroyed.connect(self._look_later)
+        else:
+            self._look_later()
