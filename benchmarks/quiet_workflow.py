@@ -20,8 +20,9 @@ from tests.support.x11 import x11_screen
 
 AGENTS = 5_000
 UNFINISHED = 16, AGENTS  # Claude Code runs a few at a time. The second is the worst case
+QUIET_FOR_S = 60  # Already, at the start. Until then the board counts seconds
 SETTLE_S = 10
-QUIET_S = 30
+MEASURE_S = 30
 LOAD_LIMIT_S = 120
 
 
@@ -35,7 +36,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
             tray_app = _tray_app_at_board(stack, home)
             time.sleep(SETTLE_S)
             with cpu_share(served.process.pid) as cpu, cpu_share(tray_app.pid) as tray_cpu:
-                time.sleep(QUIET_S)
+                time.sleep(MEASURE_S)
             assert not served.named("workflow_ended")
         name = f"A quiet workflow of {AGENTS:,} agents, {unfinished:,} of them unfinished"
         yield Figure(f"{name}: CPU of serve", cpu[0], "%", 1)
@@ -44,7 +45,11 @@ def measure(scratch: Path) -> Iterator[Figure]:
 
 def write_workflow(home: Path, unfinished: int) -> ClaudeSession:
     """The session is live for as long as this process is."""
-    session, launch = ClaudeSession(home).prompt("Audit every module"), launch_result()
+
+    def then() -> float:
+        return time.time() - QUIET_FOR_S
+
+    session, launch = ClaudeSession(home, now=then).prompt("Audit every module"), launch_result()
     files = session.path.with_suffix("")
     script = files / "workflows" / "scripts" / f"audit-{launch['runId']}.js"
     script.parent.mkdir(parents=True)
@@ -52,10 +57,12 @@ def write_workflow(home: Path, unfinished: int) -> ClaudeSession:
     session.result(session.call("Workflow", script=SCRIPT), scriptPath=str(script), **launch)
     session.finish("The audit is running.", pendingWorkflowCount=1).status("idle")
     folder = files / "subagents" / "workflows" / launch["runId"]
-    journal = TranscriptWriter("", folder / "journal.jsonl", time.time).append({"type": "launched"})
+    journal = TranscriptWriter("", folder / "journal.jsonl", then).append({"type": "launched"})
     for number in range(AGENTS):
         agent_id, label = f"a{number:016x}", f"scan-{number}"
-        agent = ClaudeSession(home, isSidechain=True, agentId=agent_id, sessionId=session.id)
+        agent = ClaudeSession(
+            home, now=then, isSidechain=True, agentId=agent_id, sessionId=session.id
+        )
         agent.path = folder / agent.path.name
         meta = {"agentType": "workflow-subagent", "description": label}
         agent.path.with_suffix(".meta.json").write_text(json.dumps(meta))

@@ -13,6 +13,7 @@ from agent_island.core.wording import dotted
 MAX_PATH_CHARS = 200
 MAX_FOLDER_CHARS = 32
 MAX_QUOTED_CHARS = 48
+SECONDS_SHOW_S = 62  # The first minute, and the tick that follows it
 SHELL_RUNS = "A command still runs in the background"
 
 
@@ -101,19 +102,28 @@ def blocker(session: Session, now: float) -> str | None:
     return waited_for(session, now) if blocked else None
 
 
-def age(session: Session, now: float) -> str:
-    """How long it has been as it is."""
+def since(session: Session) -> float | None:
+    """When it became as it is."""
     if session.wait and session.needs_person:
-        return wording.age(session.wait.since, now)
+        return session.wait.since
     started_at = session.turn_started_at if session.is_working and not session.stalled else None
-    return wording.age(started_at or session.updated_at, now)
+    return started_at or session.updated_at
+
+
+def age(session: Session, now: float) -> str:
+    return wording.age(since(session), now)
+
+
+def redraw_ages_s(newest_at: float | None, now: float) -> int:
+    """How often ages need drawing again. They count seconds only in their first minute."""
+    return 1 if newest_at and now - newest_at < SECONDS_SHOW_S else 10
 
 
 def state_and_age(session: Session, now: float) -> str:
-    state, since = wording.state_text(session), age(session, now)
-    if since == wording.UNKNOWN:
+    state, how_long = wording.state_text(session), age(session, now)
+    if how_long == wording.UNKNOWN:
         return state
-    return f"{state} for {since}" if session.is_working else f"{state}, {since} ago"
+    return f"{state} for {how_long}" if session.is_working else f"{state}, {how_long} ago"
 
 
 def warnings(session: Session) -> str:

@@ -286,6 +286,7 @@ async def test_a_subagent_is_reached_from_its_tab(app):
     window = opened(
         app, session("lead"), session("kid", parent_id="lead"), session("deep", parent_id="kid")
     )
+    window.detail.tabs.setCurrentWidget(window.detail.tabs.subagents)
     subagents = window.detail.tabs.subagents.list
     subagents.choose("deep")
 

@@ -1,12 +1,14 @@
 """The tabs under a session's figures."""
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from agent_island.core.session import Session
+from agent_island.core.snapshot import Snapshot
 from agent_island.ui.intents import Intents
 from agent_island.ui.sessions.list_view import SessionList
-from agent_island.ui.sessions.rows import subagent_rows
+from agent_island.ui.sessions.rows import Heading, Row, subagent_rows
 from agent_island.ui.sessions.transcript_tab import TranscriptTab
 from agent_island.ui.sessions.workflow_tab import WorkflowTab
 from agent_island.ui.widgets import EmptyState, button
@@ -20,6 +22,23 @@ class SubagentsTab(QStackedWidget):
         self.empty = EmptyState("No subagents", "Those that this session starts are listed here.")
         self.addWidget(self.empty)
         self.addWidget(self.list)
+        self.rows: list[Heading | Row] = []
+        self._of: tuple[Snapshot, str] | None = None
+
+    def show_family(self, snapshot: Snapshot, session_id: str) -> None:
+        """There may be thousands, so they are laid out only while they are in view."""
+        if not (self._of and self._of[0] is snapshot and self._of[1] == session_id):
+            self._of, self.rows = (snapshot, session_id), subagent_rows(snapshot, session_id)
+            if self.isVisible():
+                self._lay_out()
+        self.list.viewport().update()  # The ages
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        self.list.show_rows(self.rows)
+        self.setCurrentWidget(self.list if self.rows else self.empty)
 
 
 class Tabs(QTabWidget):
@@ -41,9 +60,8 @@ class Tabs(QTabWidget):
         self.workflow.transcript_requested.connect(self._on_agent)
 
     def show_session(self, session: Session) -> None:
-        rows = subagent_rows(self._intents.snapshot, session.session_id)
-        self.subagents.list.show_rows(rows)
-        self.subagents.setCurrentWidget(self.subagents.list if rows else self.subagents.empty)
+        self.subagents.show_family(self._intents.snapshot, session.session_id)
+        rows = self.subagents.rows
         self.setTabText(self.indexOf(self.subagents), f"Subagents {len(rows) or ''}".strip())
         if self._session and session.session_id != self._session.session_id:
             has_some = {self.subagents: rows, self.workflow: session.progress}

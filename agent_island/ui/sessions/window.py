@@ -1,5 +1,6 @@
 """The Sessions window."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -8,6 +9,7 @@ from PySide6.QtGui import QHideEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from agent_island.core.previews import one_line
+from agent_island.ui import words
 from agent_island.ui.intents import Intents
 from agent_island.ui.marks import Mark, StateMark
 from agent_island.ui.sessions.answering import AnswerArea
@@ -21,7 +23,6 @@ from agent_island.ui.widgets import EmptyState, Label, button, column, panel, ro
 from agent_island.ui.window import AppWindow
 from agent_island.version import APP_TITLE
 
-AGES_MS = 1_000
 MIN_SIDE_WIDTH, MIN_SIDE_HEIGHT = 100 * GRID, 90 * GRID
 MAX_PROBLEMS = 3
 MAX_ANSWERING_SHARE = 0.55  # Of the window's height
@@ -66,8 +67,10 @@ class SessionsWindow(AppWindow):
         parts.setStretchFactor(self._splitter, 1)
         self.setLayout(parts)
 
-        self._ages = QTimer(self, interval=AGES_MS)
+        self._newest_at: float | None = None  # Of all that has an age
+        self._ages = QTimer(self, singleShot=True)
         self._ages.timeout.connect(self.sidebar.show_times)
+        self._ages.timeout.connect(self._await_ages)
         self.sidebar.choice_changed.connect(self._show_choice)
         self.detail.tabs.session_wanted.connect(self.sidebar.reveal)
         self.answering.next_wanted.connect(self.sidebar.reveal, Qt.ConnectionType.QueuedConnection)
@@ -95,7 +98,9 @@ class SessionsWindow(AppWindow):
         self.problems.setText("\n".join(sentence(one_line(problem)) for problem in problems))
         self._trouble.setVisible(bool(problems))
         self.sidebar.refresh()
-        self._ages.start()
+        sessions = self.intents.snapshot.sessions.values()
+        self._newest_at = max(filter(None, map(words.since, sessions)), default=None)
+        self._await_ages()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not self.answering.wait.press(event):
@@ -118,6 +123,9 @@ class SessionsWindow(AppWindow):
         for key, state in ((GEOMETRY, self.saveGeometry()), (SPLIT, self._splitter.saveState())):
             self.intents.service.remember(key, bytes(state.toHex().data()).decode())
         self.intents.service.remember(ZOOM, str(self.detail.tabs.transcript.view.percent))
+
+    def _await_ages(self) -> None:
+        self._ages.start(1_000 * words.redraw_ages_s(self._newest_at, time.time()))
 
     def _restore(self) -> None:
         def saved(key: str) -> QByteArray:

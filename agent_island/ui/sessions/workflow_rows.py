@@ -41,8 +41,22 @@ class WorkflowRows(QAbstractListModel):
         self.time_line: tuple[float, float] | None = None
         self.folds: dict[str, bool] = {}  # The person's own choices, by the phase's title
         self._keys: list[tuple[str | None, str | int]] = []
+        self._shown: object = None  # What the rows were made from
+        self._grows = False  # The time line ends at the present, since an agent is running
 
     def show_run(self, run: Run | None, now: float, query: str = "") -> None:
+        self.now = now
+        if (shown := (run, query, dict(self.folds))) != self._shown:
+            self._shown = shown
+            self._set_rows(run, query)
+            agents = run.agents if run else ()
+            spans = [found for agent in agents if (found := span(agent, now))]
+            self.time_line = (min(s[0] for s in spans), max(s[1] for s in spans)) if spans else None
+            self._grows = any(a.state == AgentState.RUNNING and a.started_at for a in agents)
+        elif self.time_line and self._grows:
+            self.time_line = self.time_line[0], max(self.time_line[1], now)
+
+    def _set_rows(self, run: Run | None, query: str) -> None:
         """Rows that stay keep their place, and with it the selection and the scroll position."""
         rows = list(self._rows_of(run, query.casefold().split())) if run else []
         self.run_key = run_key = run.key if run else None
@@ -59,9 +73,7 @@ class WorkflowRows(QAbstractListModel):
                 self.beginInsertRows(_ROOT, start, start + new_stop - new_start - 1)
                 self.rows[start:start] = rows[new_start:new_stop]
                 self.endInsertRows()
-        self.rows, self._keys, self.now = rows, keys, now
-        spans = [found for agent in (run.agents if run else ()) if (found := span(agent, now))]
-        self.time_line = (min(s[0] for s in spans), max(s[1] for s in spans)) if spans else None
+        self.rows, self._keys = rows, keys
         if rows:
             self.dataChanged.emit(self.index(0), self.index(len(rows) - 1))
 

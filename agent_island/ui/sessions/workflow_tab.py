@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QListView, QWidget
 from agent_island.core.previews import shorten
 from agent_island.core.session import Session
 from agent_island.core.wording import moment
+from agent_island.ui import words
 from agent_island.ui.sessions.workflow_detail import WorkflowDetail
 from agent_island.ui.sessions.workflow_painter import PADDING, WorkflowPainter
 from agent_island.ui.sessions.workflow_rows import PhaseHeading, WorkflowRows
@@ -100,9 +101,18 @@ class WorkflowTab(QWidget):
     async def _reload(self) -> None:
         while self._stale and self._session and self.isVisible():
             self._stale = False
+            self._timer.stop()
             runs = await self._load(self._session)
             self.empty_state.set_text(wording.NO_RUNS, wording.NO_RUNS_HINT)
-            self._show(runs)
+            if runs != self._runs or self._are_times_due():
+                self._show(runs)
+            if self.isVisible() and any(not each.ending for each in runs):
+                self._timer.start()
+
+    def _are_times_due(self) -> bool:
+        now = time.time()
+        newest_at = max(filter(None, (run.active_at for run in self._runs)), default=None)
+        return round(abs(now - self.rows.now)) >= words.redraw_ages_s(newest_at, now)
 
     def _on_error(self, message: str) -> None:
         self.empty_state.set_text("Could not read its workflows", sentence(message))
@@ -133,15 +143,12 @@ class WorkflowTab(QWidget):
         self.error.setVisible(bool(self.error.text()))
         self._show_rows(run, now)
         self._show_detail()
-        if self.isVisible() and any(not each.ending for each in runs):
-            self._timer.start()
-        else:
-            self._timer.stop()
 
     def _show_rows(self, run: Run | None, now: float) -> None:
         """An agent moves when it ends, and stays selected."""
         before, chosen = self._selected(), self.view.selectionModel()
         self.rows.show_run(run, now, self.filter.text())
+        self.view.viewport().update()  # The times, which are no change to the model
         if before and before.index != getattr(self._selected(), "index", None):
             indexes = map(self.rows.index, range(self.rows.rowCount()))
             same = (
