@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from agent_island.store.logs import what_failed
 from agent_island.ui import words
-from agent_island.ui.tasks import Notice
+from agent_island.ui.notice import Notice
 
 MAX_SHOWN_ERRORS = 5
 

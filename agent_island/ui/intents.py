@@ -10,7 +10,8 @@ from agent_island.core.session import Reason, Session
 from agent_island.core.snapshot import Snapshot
 from agent_island.service.service import Service
 from agent_island.store.resources import resource
-from agent_island.ui.tasks import Notice, report, start
+from agent_island.ui.notice import Notice, report
+from agent_island.ui.tasks import start
 from agent_island.ui.waits.outbox import Outbox
 
 CANNOT_OPEN = "Could not go to the session"
@@ -21,7 +22,7 @@ class Intents(QObject):
     session_wanted = Signal(str)  # The Sessions window, at the one with this id
     settings_wanted = Signal()
     warden_wanted = Signal()
-    push_wanted = Signal()  # The Warden, at the push
+    push_wanted = Signal()  # The Warden, at its Internet tab
     checks_wanted = Signal()
     test_alarm_wanted = Signal()
     queue_wanted = Signal()
@@ -42,7 +43,7 @@ class Intents(QObject):
         start(go(), parent)
 
     def open_any(self, session: Session, parent: QWidget | None = None) -> None:
-        """Also one that is older than those that the app follows."""
+        """Like `open`, for a session that may be older than those that the app follows."""
 
         async def go() -> None:
             report(await self.service.open_earlier(session), CANNOT_OPEN, parent)

@@ -17,9 +17,8 @@ from agent_island.core.session import Session, Tier
 from agent_island.ui import words
 from agent_island.ui.intents import Intents
 from agent_island.ui.marks import Mark, StateMark, mark_icon, mark_of
-from agent_island.ui.tasks import copy, sentence
 from agent_island.ui.theme import GRID
-from agent_island.ui.widgets import button, literal, row, tooltip
+from agent_island.ui.widgets import button, copy, literal, row, tooltip
 
 MAX_MENU_SESSIONS = 12
 MAX_PART_CHARS = 48
@@ -75,7 +74,7 @@ def menu_button(name: str, fill: Callable[[QMenu], None]) -> QPushButton:
 def add_sessions(menu: QMenu, intents: Intents) -> None:
     snapshot, now = intents.snapshot, time.time()
     for problem in snapshot.problems:
-        text = shorten(sentence(one_line(problem)), 2 * MAX_PART_CHARS)
+        text = shorten(words.sentence(one_line(problem)), 2 * MAX_PART_CHARS)
         add(menu, text, intents.sessions_wanted.emit).setIcon(mark_icon(Mark.WARNING))
     menu.addSeparator()
     sessions = open_sessions(snapshot, now)

@@ -13,11 +13,13 @@ from agent_island.ui import theme
 from agent_island.ui.alarm.presenter import AlarmPresenter, Showing
 from agent_island.ui.alarm.warning_presenter import WarningPresenter
 from agent_island.ui.intents import Intents
+from agent_island.ui.lifetime import present
 from agent_island.ui.notifier import Notifier
-from agent_island.ui.tasks import present, sentence, start
+from agent_island.ui.tasks import start
 from agent_island.ui.tray import Tray
 from agent_island.ui.tray_host import TrayHost
 from agent_island.ui.window import AppWindow
+from agent_island.ui.words import sentence
 from agent_island.version import APP_TITLE
 from agent_island.warden.fleet import Countdown
 

@@ -14,7 +14,6 @@ from agent_island.core.wording import warning_text
 from agent_island.ui import menus, words
 from agent_island.ui.intents import Intents
 from agent_island.ui.marks import REASON_MARKS
-from agent_island.ui.tasks import sentence
 from agent_island.ui.theme import Tone
 from agent_island.ui.tray_icon import MAX_COUNT, Face, tray_icon
 from agent_island.version import APP_TITLE
@@ -57,7 +56,7 @@ class Tray(QSystemTrayIcon):
     def _draw(self) -> None:
         snapshot, now = self._intents.snapshot, time.time()
         counts, sessions = counts_of(snapshot, now), open_sessions(snapshot, now)
-        problems = [sentence(one_line(problem)) for problem in snapshot.problems]
+        problems = [words.sentence(one_line(problem)) for problem in snapshot.problems]
         warnings = [f"{s.name}: {warning_text(each)}" for s in sessions for each in s.warnings]
         notes = [*problems, *warnings]
         tone = REASON_MARKS[reason_of(snapshot.queue[0])].tone if snapshot.queue else Tone.ACCENT

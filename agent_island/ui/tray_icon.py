@@ -26,7 +26,10 @@ class Face:
 
 
 def tray_icon(face: Face, *, template: bool) -> QIcon:
-    """A panel may be light or dark whatever the scheme, so all but a template get a tile."""
+    """A panel may be light or dark whatever the scheme, so the icon gets a tile of its own.
+
+    A `template`, which macOS colours by itself, needs none.
+    """
     icon = QIcon()
     for size in SIZES_PX:
         pixmap = QPixmap(size, size)

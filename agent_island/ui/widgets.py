@@ -1,18 +1,18 @@
 """The small parts that every window is made of. All of them show text as plain text."""
 
-import html
 import re
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QGuiApplication, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QPlainTextEdit,
     QPushButton,
     QScrollArea,
     QToolTip,
@@ -33,7 +33,8 @@ Box = TypeVar("Box", bound=QBoxLayout)
 
 def tooltip(text: str) -> str:
     """Tooltips guess at rich text, so outside text has to be given to them as escaped HTML."""
-    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
+    escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return f"<p style='white-space: pre-wrap'>{escaped}</p>" if text else ""
 
 
 def literal(text: str) -> str:
@@ -61,7 +62,7 @@ class Label(QLabel):
         wrap: bool = False,
         whole: bool = False,
     ) -> None:
-        """One that is `whole` keeps its width, and its neighbours give way."""
+        """A `whole` label is never elided, so its neighbours give way."""
         super().__init__()
         self._is_whole = whole
         self.setTextFormat(Qt.TextFormat.PlainText)
@@ -196,3 +197,20 @@ class EmptyState(QWidget):
     def set_text(self, title: str, hint: str) -> None:
         self.title.setText(title)
         self.hint.setText(hint)
+
+
+def copy(text: str) -> bool:
+    clipboard = QGuiApplication.clipboard()
+    clipboard.setText(text)
+    return clipboard.text() == text
+
+
+def code_box(text: str, name: str, *, lines: int) -> QPlainTextEdit:
+    box = QPlainTextEdit()
+    box.setPlainText(text)
+    box.setReadOnly(True)
+    box.setAccessibleName(name)
+    box.setFont(font(Type.CODE))
+    box.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+    box.setFixedHeight(lines * box.fontMetrics().lineSpacing() + 6 * GRID)
+    return box

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from agent_island.core.snapshot import Snapshot
 from agent_island.ui.intents import Intents
+from agent_island.ui.theme import GRID
 
 REDRAW_MS = 250  # A flood of changes is drawn no more often than this
+TITLE_BAR_PX = 10 * GRID
 
 
 class AppWindow(QWidget):
@@ -30,6 +32,17 @@ class AppWindow(QWidget):
     def bind(self, keys: str, action: Callable[[], object]) -> None:
         """Qt reads Ctrl as Command on macOS."""
         QShortcut(QKeySequence(keys), self).activated.connect(action)
+
+    def resize_to_fit(self, width: int, height: int) -> None:
+        """To that size, or as much of it as the screen has room for."""
+        room = self.screen().availableSize()
+        self.resize(min(width, room.width()), min(height, room.height() - TITLE_BAR_PX))
+
+    def remember_state(self, key: str, state: QByteArray) -> None:
+        self.intents.service.remember(key, bytes(state.toHex().data()).decode())
+
+    def remembered_state(self, key: str) -> QByteArray:
+        return QByteArray.fromHex((self.intents.service.remembered(key) or "").encode())
 
     def showEvent(self, event: QShowEvent) -> None:
         self._unsubscribe = self._unsubscribe or self.intents.service.on_snapshot(self._on_change)

@@ -1,6 +1,7 @@
 """The phrases that only windows and menus need. Shared words are in `core/wording.py`."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 
 from agent_island.core import wording
@@ -54,14 +55,14 @@ def folder(session: Session) -> str:
 
 
 def subagent(session: Session, sessions: Mapping[str, Session]) -> str | None:
-    """That it is one, and whose; or that one of its own is what asks."""
+    """Whose subagent it is, or which of its own subagents asks."""
     if session.tier is Tier.SUBAGENT:
         owner = sessions.get(session.root_id or session.parent_id or "")
-        return f"subagent of {_quoted(title(owner))}" if owner else "subagent"
+        return f"subagent of {_in_quotes(title(owner))}" if owner else "subagent"
     if session.wait and session.wait.asked_by:
         asker = sessions.get(session.wait.asked_by)
         return (
-            f"asked by subagent {_quoted(asker.title)}"
+            f"asked by subagent {_in_quotes(asker.title)}"
             if asker and asker.title
             else "asked by a subagent"
         )
@@ -83,7 +84,7 @@ def running_on(session: Session) -> list[str]:
     return found
 
 
-def _quoted(text: str) -> str:
+def _in_quotes(text: str) -> str:
     return f"\u201c{shorten(text, MAX_QUOTED_CHARS)}\u201d"
 
 
@@ -97,13 +98,13 @@ def waited_for(session: Session, now: float) -> str | None:
 
 
 def blocker(session: Session, now: float) -> str | None:
-    """The same, unless it is only a reply."""
+    """What is asked or what went wrong, but not a last reply."""
     blocked = session.needs_person and session.state is not State.YOUR_TURN
     return waited_for(session, now) if blocked else None
 
 
 def since(session: Session) -> float | None:
-    """When it became as it is."""
+    """When its wait or its turn began, or else when it last changed."""
     if session.wait and session.needs_person:
         return session.wait.since
     started_at = session.turn_started_at if session.is_working and not session.stalled else None
@@ -135,6 +136,23 @@ def snoozed(until: float, now: float) -> str:
 
 
 def quiet_hours(settings: Settings, minute_of_day: int) -> str | None:
-    """While they last."""
+    """None outside quiet hours."""
     end = quiet_hours_end(settings, minute_of_day)
     return None if end is None else "Quiet hours until {:02}:{:02}".format(*divmod(end, 60))
+
+
+def quoted(message: str) -> str:
+    """With quotation marks around a command, where a terminal's message has backticks."""
+    return re.sub("`([^`]+)`", "\u201c\\1\u201d", message)
+
+
+def sentence(message: str) -> str:
+    """Messages are written for a terminal, where they follow the program's name."""
+    message = quoted(message)
+    first = message.partition(" ")[0]
+    text = message[0].upper() + message[1:] if first.isalpha() else message
+    return f"{text}." if text.rstrip("\u201d")[-1:].isalpha() else text
+
+
+def problems(found: Sequence[str]) -> str:
+    return "\n".join(sentence(one_line(problem)) for problem in found)

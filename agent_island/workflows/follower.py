@@ -15,7 +15,7 @@ from agent_island.workflows.run import KILLED, MAX_RUNS, Run, progress
 from agent_island.workflows.sessions import can_have_runs
 from agent_island.workflows.tasks import Look, RunTasks
 
-# How far back the transcript is searched: always, and while a launch that matters is missing.
+# The transcript is searched this far back, and further only for the launch of an unfinished run.
 RECENT_BYTES = 8 * 2**20
 MAX_SEARCH_BYTES = 256 * 2**20
 # Where nothing tells whether the process lives, a run that is silent this long is over.

@@ -159,7 +159,7 @@ def journal_run(
 
 
 def _cache_hits(earlier: Sequence[Attempt], own: Sequence[Attempt]) -> list[Attempt]:
-    """The journal does not record a hit, so every earlier result is one until it runs again."""
+    """The results that a resumed task reuses: each earlier one, until its agent runs again."""
     again = {(attempt.label, attempt.phase) for attempt in own}
     return [
         attempt

@@ -20,7 +20,7 @@ class AskRemote(Protocol):
 class RemoteRuns:
     def __init__(self) -> None:
         self._runs: list[Run] = []
-        self._mark: int | None = None
+        self._mark: int | None = None  # The remote's hash of those runs
         self._asked: tuple[object, float] = None, 0.0  # At which progress, and when
 
     async def read(self, session: Session, ask: AskRemote) -> list[Run]:

@@ -1,8 +1,8 @@
 """The tasks of one run, put together from its files and its session's transcript.
 
 - The final file outranks the journal, but only for the task that it names.
-- The final file and the notification land separately, and each holds a part of the ending.
-  A task that was seen running waits a moment for the other half.
+- The final file and the notification are written separately, and each holds a part of the ending.
+  Once one of them has come, a task that was seen running waits a moment for the other.
 """
 
 import math

@@ -38,8 +38,8 @@ class _Followed:
     runs: list[Run] = field(default_factory=list)  # At the latest look
     progress: tuple[int, int] | None = None
     has_running: bool = False
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)  # So that looks end in their order
-    in_use: threading.Lock = field(default_factory=threading.Lock)  # A read outlasts its limit
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)  # One look at a time, in order
+    in_use: threading.Lock = field(default_factory=threading.Lock)  # Held until a late read ends
     hung: bool = False  # The latest read passed its limit
 
 

@@ -22,8 +22,8 @@ from agent_island.desktop import jump, system
 from agent_island.desktop.native import Window
 from agent_island.service.service import Service
 from agent_island.ui.event_loop import EventLoop
+from agent_island.ui.notice import Notice
 from agent_island.ui.shell import Shell
-from agent_island.ui.tasks import Notice
 from tests.support.waiting import eventually
 
 EDITOR = Window(7, 70, "Editor")

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QTimeEdit
 
 from agent_island.clients.registry import DEFAULT_SETTINGS
 from agent_island.demo.writers import ClaudeSession
-from agent_island.ui.tasks import present
+from agent_island.ui.lifetime import present
 from agent_island.ui.words import short_path
 from tests.support.alarm_windows import CTRL, press
 from tests.support.app import find_button, in_app, notices, texts

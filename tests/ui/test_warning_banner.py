@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from agent_island.core.session import State, Tier, UsageStats
 from agent_island.demo.writers import CodexThread
 from agent_island.ui import menus
-from agent_island.ui.warden.table import Table
+from agent_island.ui.table import Table
 from tests.support.alarm_windows import listening_at_once, shown  # noqa: F401
 from tests.support.app import click, find_button, in_app, notices, session, texts
 from tests.support.waiting import eventually

@@ -10,13 +10,13 @@ from agent_island.core.queue import reason_of
 from agent_island.core.session import Session
 from agent_island.ui import words
 from agent_island.ui.alarm.commands import SNOOZES_S, Commands
-from agent_island.ui.alarm.corner import Corner
+from agent_island.ui.alarm.corner import CornerWindow
 from agent_island.ui.marks import REASON_MARKS, Mark, StateMark
 from agent_island.ui.theme import Tone, Type
 from agent_island.ui.widgets import STRETCH, Label, button, column, row
 
 
-class Banner(Corner):
+class Banner(CornerWindow):
     def __init__(self, screen: QScreen, commands: Commands) -> None:
         super().__init__(screen, commands.dismissed.emit, "Agent Island banner")
         self.commands = commands

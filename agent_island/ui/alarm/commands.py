@@ -13,18 +13,18 @@ from agent_island.ui import menus
 from agent_island.ui.alarm.selection import Selection
 from agent_island.ui.intents import Intents
 from agent_island.ui.keys import Key
-from agent_island.ui.tasks import copy
+from agent_island.ui.widgets import copy
 
 SNOOZES_S = (600, 1_800, 3_600, 4 * 3_600)
 
 
 class Commands(QObject):
-    """The signals take the alarm away. The methods for one session leave that to the queue."""
+    """Each signal asks the presenter to act on the whole alarm. The methods act on one session."""
 
     opened = Signal(str)
     snoozed = Signal(int)
     dismissed = Signal()
-    done_with = Signal()  # The only session was seen to
+    done_with = Signal()  # The last session in the queue was dealt with
     queue_wanted = Signal()
 
     def __init__(self, intents: Intents, selection: Selection, parent: QObject) -> None:
@@ -66,7 +66,7 @@ class Commands(QObject):
             menus.add_session_commands(menu, self._intents, selection.lead, Key.MUTE.value)
 
     def _for_lead(self, act: Callable[[str], object]) -> None:
-        """Then the card goes on to the next. With none, it goes away."""
+        """Act on the session that is shown. The card then shows the next one, or closes."""
         selection = self.selection
         if (lead := selection.lead) is None or selection.is_test:
             self.dismissed.emit()

@@ -26,7 +26,7 @@ EDGE_GAP = 4 * GRID
 PANEL_PX = 12 * GRID  # A panel may reserve no room for itself
 
 
-class Corner(Overlay):
+class CornerWindow(Overlay):
     def __init__(self, screen: QScreen, on_close: Callable[[], object], title: str) -> None:
         kind = Qt.WindowType.Tool | Qt.WindowType.WindowDoesNotAcceptFocus
         super().__init__(screen, on_close, kind)

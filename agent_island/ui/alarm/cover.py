@@ -77,7 +77,7 @@ class Cover(Overlay):
         return QSize(self.width() - 2 * SIDE_GAP, round(self.height() * MAX_HEIGHT_SHARE))
 
     def _fit_card(self, *, is_new_room: bool = False) -> None:
-        """Under the person's hand it keeps its top, and only grows."""
+        """Once the person has used the card, its top stays in place and it never shrinks."""
         old, room = self.card.geometry(), self._room()
         box = QRect(self.rect().topLeft(), self.card.fitted(room))
         box.moveCenter(self.rect().center())

@@ -1,4 +1,4 @@
-"""What the banner and the full screen share: they stay on top, and at first they are deaf."""
+"""What the banner and the full screen share: they stay on top, and ignore input at first."""
 
 import time
 from collections.abc import Callable
@@ -31,7 +31,7 @@ class Overlay(QWidget):
 
     @property
     def own_screen(self) -> QScreen:
-        """After `screen()`, PySide would treat the screen as deleted once this window is."""
+        """Use this for `screen()`, whose result PySide marks as deleted along with the window."""
         return self._screen if isValid(self._screen) else QGuiApplication.primaryScreen()
 
     @property
@@ -39,8 +39,8 @@ class Overlay(QWidget):
         """A key or a click in the first moment was meant for what is underneath."""
         return self._seen_at is not None and time.monotonic() - self._seen_at >= DEAF_S
 
-    def be_deaf(self) -> None:
-        """For another moment, since it now shows something else."""
+    def ignore_input_briefly(self) -> None:
+        """For when it changes to show something else."""
         self._seen_at = self._seen_at and time.monotonic()
 
     def showEvent(self, event: QShowEvent) -> None:

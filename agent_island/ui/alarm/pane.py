@@ -66,7 +66,7 @@ class Pane(QWidget):
             self._commands.mute_one()
         elif key is Key.WHY:
             self._selection.toggle_why()
-        elif key is Key.DISMISS_ONE or keyed[key].isVisible():  # That one may lack the room
+        elif key is Key.DISMISS_ONE or keyed[key].isVisible():  # It works while hidden too
             keyed[key].click()
 
     def scroll_pages(self, pages: int) -> None:
@@ -81,7 +81,7 @@ class Pane(QWidget):
         return max(layout.heightForWidth(width), 0) or layout.sizeHint().height()
 
     def buttons_width(self, *, with_all: bool) -> int:
-        """Without all, Dismiss this is only in the menu."""
+        """`with_all` includes Dismiss this, which is otherwise only in the menu."""
         shown = [*self._for_a_session, self._dismiss]
         shown += [self._dismiss_one] if with_all else []
         return sum(one.sizeHint().width() + 2 * GRID for one in shown) + 2 * MARGINS[0] * GRID

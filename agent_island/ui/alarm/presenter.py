@@ -26,14 +26,15 @@ from agent_island.ui.alarm.selection import Selection
 from agent_island.ui.alarm.spare_covers import SpareCovers
 from agent_island.ui.asking import ask
 from agent_island.ui.intents import Intents
+from agent_island.ui.lifetime import retire
 from agent_island.ui.notifier import Notifier
-from agent_island.ui.tasks import retire, start
+from agent_island.ui.tasks import start
 
 if TYPE_CHECKING:
     from agent_island.ui.alarm.banner import Banner
     from agent_island.ui.alarm.cover import Cover
 
-PAUSE_S = 5.0  # Without input, before a banner grows
+PAUSE_S = 5.0  # With no key or click for this long, a banner becomes the full screen
 TICK_MS = 1_000
 ASK_LIMIT_S = 0.5  # The alarm waits this long for each answer of the desktop
 
@@ -53,12 +54,12 @@ class AlarmPresenter(QObject):
         self._intents, self._notifier = intents, notifier
         self._service, self._desktop = intents.service, intents.service.desktop
         self._shown = Snapshot()
-        self._sample: Snapshot | None = None  # Stands in during a test
+        self._sample: Snapshot | None = None  # Shown in place of the real one by Test alarm
         self._is_asked_for = False  # The person called the card up, so it stays without an alarm
         self._choosing: asyncio.Task[None] | None = None
         self._keyboard = Keyboard(self._desktop, self._covers)
         self._keyboard.setParent(self)
-        self._keyboard.lacking.connect(self._shrink)
+        self._keyboard.not_held.connect(self._shrink)
         self.selection = Selection(self._service, self)
         self.selection.changed.connect(self._fill)
         self._commands = Commands(intents, self.selection, self)
@@ -166,7 +167,7 @@ class AlarmPresenter(QObject):
         self._spares.keep_for(chosen_screens(settings.screens) if is_wanted else [])
 
     def _shrink(self) -> None:
-        """It stays a banner until it rings again."""
+        """A full screen without the keyboard becomes a banner, until the alarm rings again."""
         self._is_asked_for = False
         self._become(Showing.BANNER if self._shown.alarm or self._sample else Showing.DOWN)
 
@@ -273,7 +274,7 @@ class AlarmPresenter(QObject):
         self._take_down()
 
     def _take_down(self) -> None:
-        """An alarm that is still up goes with the snapshot that says so."""
+        """While the engine still rings, the windows stay until its next snapshot."""
         self._sample, self._is_asked_for, self.selection.touched = None, False, False
         if not self._shown.alarm:
             self._become(Showing.DOWN)

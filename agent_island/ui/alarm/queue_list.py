@@ -6,7 +6,6 @@ from typing import NamedTuple
 from PySide6.QtCore import (
     QAbstractListModel,
     QModelIndex,
-    QPersistentModelIndex,
     QRect,
     QRectF,
     QSize,
@@ -23,19 +22,17 @@ from agent_island.core.snapshot import Snapshot
 from agent_island.ui import words
 from agent_island.ui.alarm.commands import Commands
 from agent_island.ui.marks import REASON_MARKS, paint_mark
+from agent_island.ui.painted_rows import Index, draw_text
 from agent_island.ui.theme import FOCUS_PX, GRID, MARK_SIZE, RADIUS, Tone, Type, colour, font
 
 GROUPS = {Reason.NEEDS_INPUT: "Blocked", Reason.ERROR: "Failed", Reason.TURN_FINISHED: "Finished"}
 DIGITS = "1234567890"  # The keys of the first ten
 
-Index = QModelIndex | QPersistentModelIndex
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-
 
 class Entry(NamedTuple):
     place: int
     session: Session
-    standing: str | None  # Such as "seen", for one that is not asking for attention now
+    quiet_as: str | None  # Such as "seen", for one that is not asking for attention now
 
 
 Line = str | Entry  # A heading, or a session
@@ -44,12 +41,12 @@ Line = str | Entry  # A heading, or a session
 def lines_of(snapshot: Snapshot) -> list[Line]:
     lines: list[Line] = []
     for reason, group in groupby(enumerate(snapshot.queue), lambda pair: reason_of(pair[1])):
-        entries = [Entry(place, one, _standing(one, snapshot)) for place, one in group]
+        entries = [Entry(place, one, _quiet_as(one, snapshot)) for place, one in group]
         lines += wording.dotted(GROUPS[reason], str(len(entries))), *entries
     return lines
 
 
-def _standing(session: Session, snapshot: Snapshot) -> str | None:
+def _quiet_as(session: Session, snapshot: Snapshot) -> str | None:
     if session.session_id in snapshot.own_snoozes:
         return "snoozed"
     if muted_as(session, snapshot.settings):
@@ -83,7 +80,7 @@ class QueueModel(QAbstractListModel):
             return line
         session = line.session
         said = words.title(session), wording.REASONS[reason_of(session)], _about(session, self.now)
-        return ", ".join(filter(None, (*said, words.age(session, self.now), line.standing)))
+        return ", ".join(filter(None, (*said, words.age(session, self.now), line.quiet_as)))
 
     def show(self, lines: list[Line]) -> None:
         if [isinstance(one, str) for one in lines] == [isinstance(one, str) for one in self.lines]:
@@ -156,7 +153,7 @@ class _Painter(QStyledItemDelegate):
         box, line = option.rect, self._model.lines[index.row()]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if isinstance(line, str):
-            _text(painter, box.adjusted(2 * GRID, 2 * GRID, 0, 0), line, Type.CAPTION, Tone.DIM)
+            draw_text(painter, box.adjusted(2 * GRID, 2 * GRID, 0, 0), line, Type.CAPTION, Tone.DIM)
             return
         if index.row() == self._view.currentIndex().row():
             ring = QPen(colour(Tone.WORKING), FOCUS_PX)
@@ -167,22 +164,17 @@ class _Painter(QStyledItemDelegate):
 
     def _entry(self, painter: QPainter, box: QRect, entry: Entry) -> None:
         session, now = entry.session, self._model.now
-        _text(painter, box, DIGITS[entry.place : entry.place + 1], Type.SMALL, Tone.DIM)
+        draw_text(painter, box, DIGITS[entry.place : entry.place + 1], Type.SMALL, Tone.DIM)
         mark = QRect(box.left() + 4 * GRID, box.top(), MARK_SIZE, box.height())
         paint_mark(painter, mark, REASON_MARKS[reason_of(session)])
         left = mark.right() + 3 * GRID
         top = QRect(left, box.top() + 2 * GRID, box.right() - left, self._line_px)
-        age = wording.dotted(entry.standing, words.age(session, now))
+        age = wording.dotted(entry.quiet_as, words.age(session, now))
         age_px = QFontMetrics(font(Type.SMALL)).horizontalAdvance(age) + 2
-        _text(painter, top.adjusted(top.width() - age_px, 0, 0, 0), age, Type.SMALL, Tone.DIM)
+        draw_text(painter, top.adjusted(top.width() - age_px, 0, 0, 0), age, Type.SMALL, Tone.DIM)
         title_box = top.adjusted(0, 0, -age_px - 2 * GRID, 0)
-        tone = Tone.DIM if entry.standing else Tone.TEXT
-        _text(painter, title_box, words.title(session), Type.STRONG, tone)
-        _text(painter, top.translated(0, top.height()), _about(session, now), Type.SMALL, Tone.DIM)
-
-
-def _text(painter: QPainter, box: QRect, text: str, kind: Type, tone: Tone) -> None:
-    painter.setFont(font(kind))
-    painter.setPen(colour(tone))
-    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
-    painter.drawText(box, _LEFT | Qt.TextFlag.TextSingleLine, shown)
+        tone = Tone.DIM if entry.quiet_as else Tone.TEXT
+        draw_text(painter, title_box, words.title(session), Type.STRONG, tone)
+        draw_text(
+            painter, top.translated(0, top.height()), _about(session, now), Type.SMALL, Tone.DIM
+        )

@@ -19,7 +19,7 @@ class Selection(QObject):
         super().__init__(parent)
         self.snapshot = Snapshot()
         self.is_test = False
-        self.lead: Session | None = None
+        self.lead: Session | None = None  # The session that is shown
         self.touched = False  # The person has used the card, so it stays as they leave it
         self.shows_why = False
         self.briefing = Briefing(service, self)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QScreen
 
 from agent_island.ui.alarm.commands import Commands
-from agent_island.ui.tasks import retire, start
+from agent_island.ui.lifetime import retire
+from agent_island.ui.tasks import start
 
 if TYPE_CHECKING:
     from agent_island.ui.alarm.cover import Cover

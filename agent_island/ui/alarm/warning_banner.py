@@ -11,18 +11,19 @@ from agent_island.core.actions import Action
 from agent_island.core.runaways import Excess
 from agent_island.core.session import Tier
 from agent_island.ui import words
-from agent_island.ui.alarm.corner import Corner
+from agent_island.ui.alarm.corner import CornerWindow
 from agent_island.ui.intents import Intents
 from agent_island.ui.marks import Mark, StateMark
-from agent_island.ui.tasks import Notice, sentence, start
+from agent_island.ui.notice import Notice
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import Tone, Type
 from agent_island.ui.widgets import STRETCH, Label, button, column, row
 
 STOPPING = "Stopping…"
 
 
-class WarningBanner(Corner):
-    """It stays with one session, or one quota, until that is answered."""
+class WarningBanner(CornerWindow):
+    """It shows one session, or one quota, until the person has answered for that."""
 
     def __init__(self, screen: QScreen, intents: Intents) -> None:
         super().__init__(screen, self._dismiss, "Agent Island warning")
@@ -47,7 +48,7 @@ class WarningBanner(Corner):
         self._shown = [notice for notice in notices if notice.subject[0] == key]
         if key != before:
             self._stopping = None
-            self.be_deaf()
+            self.ignore_input_briefly()
         self._more.setText(f"and {len(about) - 1} more" if len(about) > 1 else "")
         self._draw()
 
@@ -61,7 +62,7 @@ class WarningBanner(Corner):
         )
         self.title.setText(words.title(session) if session else first.name)
         self.text.setText("\n".join(notice.text for notice in self._shown))
-        self.note.setText(STOPPING if is_stopping else sentence(str(cause)) if cause else "")
+        self.note.setText(STOPPING if is_stopping else words.sentence(str(cause)) if cause else "")
         self.note.setVisible(bool(self.note.text()))
         self.stop.setText("Stop" if session else f"Stop all of {name_of(first.client or '')}")
         self.stop.setEnabled(not (cause or is_stopping))

@@ -7,7 +7,7 @@ from PySide6.QtGui import QScreen
 from agent_island.core.snapshot import Snapshot
 from agent_island.ui.alarm.screens import chosen_screens
 from agent_island.ui.intents import Intents
-from agent_island.ui.tasks import retire
+from agent_island.ui.lifetime import retire
 
 if TYPE_CHECKING:
     from agent_island.ui.alarm.warning_banner import WarningBanner

@@ -6,9 +6,11 @@ from PySide6.QtWidgets import QFrame
 from agent_island.client_settings.entry import Offer, Purpose
 from agent_island.service.installer import Plan
 from agent_island.ui.intents import Intents
-from agent_island.ui.tasks import Notice, code_box, sentence, start
+from agent_island.ui.notice import Notice
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import Tone, Type
-from agent_island.ui.widgets import Label, button, column, row
+from agent_island.ui.widgets import Label, button, code_box, column, row
+from agent_island.ui.words import sentence
 
 ANY_CHANGE = Offer("Bring the set-up up to date", "An entry in a client's files needs a change.")
 

@@ -9,10 +9,11 @@ from agent_island.core.outcome import Check
 from agent_island.ui.checks.hook_offer import HookOffer
 from agent_island.ui.intents import Intents
 from agent_island.ui.marks import Mark, StateMark
-from agent_island.ui.tasks import quoted, sentence, start
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import GRID, Tone, Type
 from agent_island.ui.widgets import STRETCH, Label, button, column, line, row, scrolling
 from agent_island.ui.window import AppWindow
+from agent_island.ui.words import quoted, sentence
 
 _VERDICTS = {
     False: (Mark.WARNING, "Needs attention"),
@@ -43,7 +44,7 @@ class ChecksWindow(AppWindow):
         parts = column(top, self.offer, checks, buttons, gap=4, margin=6)
         parts.setStretchFactor(checks, 1)
         self.setLayout(parts)
-        self.resize(165 * GRID, min(160 * GRID, self.screen().availableSize().height() - 10 * GRID))
+        self.resize_to_fit(165 * GRID, 160 * GRID)
         self.bind("Esc", self.close)
         self.setFocus()
 

@@ -23,7 +23,7 @@ class Allowance:
 
     @property
     def is_spent(self) -> bool:
-        """Asked before one more item, which is then left out."""
+        """Ask before adding an item. If it is spent, the whole counts as cut."""
         spent = self._chars <= 0 or self._lines <= 0
         self.is_cut |= spent
         return spent

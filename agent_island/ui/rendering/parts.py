@@ -94,12 +94,12 @@ def visible(spans: Iterable[Span]) -> tuple[Span, ...]:
 
 
 def spelled_out(text: str, kind: Type = Type.BODY) -> str:
-    """The same for a label."""
+    """Like `visible`, as plain text for a label."""
     return "".join(span.text for span in _spelled_out(Span(text, kind)))
 
 
 def in_pieces(spans: Iterable[Span]) -> Iterator[tuple[Span, ...]]:
-    """For one block each. There is always at least one."""
+    """The spans in pieces that each fit one block. There is always at least one."""
     piece: list[Span] = []
     room = MAX_BLOCK_CHARS
     for span in spans:
@@ -121,7 +121,7 @@ def paragraph(*spans: Span, above: int = 2, decor: Decor = Decor.NONE) -> list[B
 
 
 def remark(text: str) -> Block:
-    """Of our own, about what is shown."""
+    """A note from the app about what is shown."""
     return Block((Span(text, Type.SMALL, Tone.DIM),))
 
 

@@ -6,9 +6,8 @@ from PySide6.QtGui import QMouseEvent, QTextBlock
 from agent_island.ui.rendering.parts import Decor
 from agent_island.ui.rendering.view import RenderedView
 from agent_island.ui.rendering.writing import DECOR, OPENS_BOX, SOURCE
-from agent_island.ui.tasks import copy
 from agent_island.ui.theme import GRID
-from agent_island.ui.widgets import button
+from agent_island.ui.widgets import button, copy
 
 
 class CodeCopying(QObject):

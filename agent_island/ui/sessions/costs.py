@@ -8,7 +8,8 @@ from PySide6.QtCore import QObject, Signal
 from agent_island.core.session import Session, Tier
 from agent_island.history.amounts import Amounts
 from agent_island.service.service import Service
-from agent_island.ui.tasks import sentence, start
+from agent_island.ui.tasks import start
+from agent_island.ui.words import sentence
 
 SETTLE_S = 0.3  # The person may be on the way to another session
 RENEW_S = 20.0
@@ -23,13 +24,13 @@ class Costs(QObject):
         self.problem: str | None = None
         self.done: float | None = None  # From 0 to 1, while it is adding up
         self._amounts: dict[str, Amounts] = {}
-        self._asked: dict[str, object] = {}  # What each had done by then
+        self._asked: dict[str, object] = {}  # How far each session was when it was added up
         self._asked_at = float("-inf")
         self._task: asyncio.Task[None] | None = None
 
     def of(self, session: Session) -> Amounts | None:
-        """With its subagents, and its former ids. It is renewed if that is due."""
-        is_old = self._asked.get(session.session_id) != _extent(session)
+        """Including its subagents and former ids. This starts to add it up, if that is due."""
+        is_old = self._asked.get(session.session_id) != _progress_of(session)
         is_due = session.session_id not in self._asked or (
             is_old and time.monotonic() > self._asked_at + RENEW_S
         )
@@ -49,7 +50,7 @@ class Costs(QObject):
         await asyncio.sleep(SETTLE_S)
         own = (one for one in self._service.sessions if one.tier is not Tier.SUBAGENT)
         sessions = [chosen, *(one for one in own if not one.machine)]
-        self._asked |= {one.session_id: _extent(one) for one in sessions}
+        self._asked |= {one.session_id: _progress_of(one) for one in sessions}
         ids = {key for one in sessions for key in (one.session_id, *one.former_ids)}
         self._amounts |= await self._service.lookups.costs(ids, self._on_progress)
         self._end(None)
@@ -64,5 +65,5 @@ class Costs(QObject):
         self.changed.emit()
 
 
-def _extent(session: Session) -> object:
+def _progress_of(session: Session) -> object:
     return session.updated_at, session.usage.tokens_at_least

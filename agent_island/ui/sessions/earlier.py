@@ -6,7 +6,8 @@ from PySide6.QtCore import QObject, Signal
 
 from agent_island.core.session import Session
 from agent_island.service.service import Service
-from agent_island.ui.tasks import sentence, start
+from agent_island.ui.tasks import start
+from agent_island.ui.words import sentence
 
 
 class EarlierSessions(QObject):

@@ -10,9 +10,10 @@ from agent_island.core.page import Found, Hit
 from agent_island.core.phrase import MAX_PHRASE_CHARS, Phrase
 from agent_island.core.session import Session
 from agent_island.service.transcripts import ReadHistory
-from agent_island.ui.tasks import sentence, start
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import GRID, Tone, Type
 from agent_island.ui.widgets import Label, button, row
+from agent_island.ui.words import sentence
 
 TYPING_MS = 200
 MAX_HITS = 1_000

@@ -22,7 +22,8 @@ from agent_island.ui import words
 from agent_island.ui.keys import has_ctrl, key_of
 from agent_island.ui.marks import Mark, mark_of, paint_mark
 from agent_island.ui.menus import NEW
-from agent_island.ui.sessions.model import Index, RowsModel
+from agent_island.ui.painted_rows import Index, draw_text
+from agent_island.ui.sessions.model import RowsModel
 from agent_island.ui.sessions.rows import Heading, Row, age, held_in_place, subtitle
 from agent_island.ui.theme import GRID, MARK_SIZE, RADIUS, Tone, Type, colour, font
 
@@ -30,11 +31,11 @@ INSET = 3 * GRID  # Between the edge of the list and a row's highlight
 PADDING = 2 * GRID
 INDENT = 4 * GRID
 MAX_INDENTS = 3
-POINTING_MS = 10_000  # A pointer that has rested for longer was left there, and holds no row
+POINTING_MS = 10_000  # Rows stay in place for this long after the pointer last moved
 
 
 def marks_of(row: Row) -> list[Mark]:
-    """Beside its state's, from the right edge inwards."""
+    """The marks at a row's right end, from the edge inwards."""
     extras = (Mark.WARNING, row.session.warnings), (Mark.MUTED, row.muted)
     return [mark for mark, shown in extras if shown]
 
@@ -47,13 +48,6 @@ def mark_box(row_box: QRect, place: int) -> QRect:
 def _text_left(row: Row, row_box: QRect) -> int:
     mark = 0 if row.hit else MARK_SIZE + PADDING
     return row_box.left() + INSET + PADDING + mark + min(row.depth, MAX_INDENTS) * INDENT
-
-
-def _write(painter: QPainter, box: QRect, text: str, kind: Type, tone: Tone) -> None:
-    painter.setFont(font(kind))
-    painter.setPen(colour(tone))
-    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
-    painter.drawText(box, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, fitted)
 
 
 class RowPainter(QStyledItemDelegate):
@@ -76,7 +70,7 @@ class RowPainter(QStyledItemDelegate):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if isinstance(row, Heading):
             box = option.rect.adjusted(INSET + PADDING, 3 * GRID, -INSET, 0)
-            _write(painter, box, row.text, Type.CAPTION, Tone.DIM)
+            draw_text(painter, box, row.text, Type.CAPTION, Tone.DIM)
         else:
             self._paint_ground(painter, option, row)
             self._paint_row(painter, option.rect, row, time.time())
@@ -107,7 +101,7 @@ class RowPainter(QStyledItemDelegate):
         if row.unseen:
             title.setRight(self._paint_tag(painter, title, NEW, mark_of(row.session).tone) - GRID)
         kind = Type.BODY if row.depth else Type.STRONG
-        _write(painter, title, words.title(row.session), kind, Tone.TEXT)
+        draw_text(painter, title, words.title(row.session), kind, Tone.TEXT)
         line.translate(0, self._line)
         if row.subagents:
             fold = Mark.UNFOLDED if row.unfolded else Mark.FOLDED
@@ -117,12 +111,12 @@ class RowPainter(QStyledItemDelegate):
         if found := row.hit and self.pattern and self.pattern.search(text):
             self._paint_match(painter, line, text, found.span())
         else:
-            _write(painter, line, text, Type.SMALL, Tone.DIM)
+            draw_text(painter, line, text, Type.SMALL, Tone.DIM)
 
     def _paint_tag(
         self, painter: QPainter, line: QRect, text: str, tone: Tone | None = None
     ) -> int:
-        """At the line's right end. Returns where it begins."""
+        """Paint it at the line's right end. Returns its left edge."""
         padding = 6 if tone else 0
         width = QFontMetrics(font(Type.SMALL)).horizontalAdvance(text) + 1 + 2 * padding
         box = QRect(line.right() + 1 - width, line.top(), width, line.height())
@@ -131,7 +125,7 @@ class RowPainter(QStyledItemDelegate):
             painter.setBrush(colour(tone))
             painter.drawRoundedRect(box, RADIUS, RADIUS)
         ink = Tone.WINDOW if tone else Tone.DIM
-        _write(painter, box.adjusted(padding, 0, 0, 0), text, Type.SMALL, ink)
+        draw_text(painter, box.adjusted(padding, 0, 0, 0), text, Type.SMALL, ink)
         return box.left()
 
     def _paint_match(
@@ -142,7 +136,7 @@ class RowPainter(QStyledItemDelegate):
         left, width = metrics.horizontalAdvance(lead), metrics.horizontalAdvance(text[start:end])
         marked = QRect(line.left() + left, line.top(), width, line.height())
         painter.fillRect(marked.intersected(line), colour(Tone.WARNING, 0.3))
-        _write(painter, line, lead + text[start:], Type.SMALL, Tone.DIM)
+        draw_text(painter, line, lead + text[start:], Type.SMALL, Tone.DIM)
 
 
 class SessionList(QListView):
@@ -155,7 +149,7 @@ class SessionList(QListView):
         self.setModel(self.rows)
         self.painter = RowPainter(self.rows)
         self.setItemDelegate(self.painter)
-        self._due: list[Heading | Row] | None = None  # Once the pointer has left
+        self._due: list[Heading | Row] | None = None  # To show once the pointer has left
         self._pointing = QTimer(self, singleShot=True, interval=POINTING_MS)
         self._pointing.timeout.connect(self._release)
         self.setAccessibleName(name)

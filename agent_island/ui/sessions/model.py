@@ -2,13 +2,12 @@
 
 import time
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractListModel, QModelIndex, Qt
 
 from agent_island.ui import words
+from agent_island.ui.painted_rows import Index
 from agent_island.ui.sessions.rows import Heading, Row, spoken
 from agent_island.ui.widgets import tooltip
-
-Index = QModelIndex | QPersistentModelIndex
 
 _CHOOSABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 

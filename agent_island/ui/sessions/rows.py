@@ -67,7 +67,9 @@ def sidebar_rows(
         below = []
         if own and (key in unfolded or not matches):
             rest = [] if matches else wanted
-            below = [r for kin in sorted(own, key=_steady) for r in family(kin, depth + 1, rest)]
+            below = [
+                r for kin in sorted(own, key=_steady_order) for r in family(kin, depth + 1, rest)
+            ]
         if matches or below:
             yield Row(key, session, depth, len(own), bool(below), key in unseen, snapshot.settings)
             yield from below
@@ -80,7 +82,7 @@ def sidebar_rows(
         *snapshot.queue,
         *warned_runs(known.values()),
     )
-    for session in sorted({one.session_id: one for one in tops}.values(), key=_steady):
+    for session in sorted({one.session_id: one for one in tops}.values(), key=_steady_order):
         group = _group(session, is_queued=session.session_id in queued)
         groups[group].extend(family(session, 0, terms))
     groups[EARLIER] += (row for session in older for row in family(session, 0, terms))
@@ -100,7 +102,7 @@ def match_rows(matches: Sequence[tuple[Session, Hit]]) -> list[Heading | Row]:
 def held_in_place(
     old: Sequence[Heading | Row], new: Sequence[Heading | Row]
 ) -> list[Heading | Row]:
-    """Each row keeps its place and gets its news. Those that are new come last."""
+    """The new rows in the old order. Those that were not there before come last."""
     by_key = {row.key: row for row in new}
     kept = [by_key.pop(row.key, row) if isinstance(row, Row) else row for row in old]
     headings = {row.key for row in old}
@@ -117,7 +119,7 @@ def subagent_rows(snapshot: Snapshot, session_id: str) -> list[Heading | Row]:
 
     def below(parent_id: str, depth: int) -> Iterator[Row]:
         for session in (
-            sorted(children.get(parent_id, ()), key=_steady) if depth < MAX_DEPTH else ()
+            sorted(children.get(parent_id, ()), key=_steady_order) if depth < MAX_DEPTH else ()
         ):
             yield Row(session.session_id, session, depth)
             yield from below(session.session_id, depth + 1)
@@ -160,7 +162,7 @@ def spoken(row: Row, now: float) -> str:
     return ", ".join(part for part in parts if part)
 
 
-def _steady(session: Session) -> tuple[bool, int, float]:
+def _steady_order(session: Session) -> tuple[bool, int, float]:
     """By need, but so that a working row does not jump with every line that it writes."""
     closed, need, recency = by_need(session)
     started_at = session.turn_started_at if session.state is State.WORKING else None

@@ -9,16 +9,17 @@ from PySide6.QtWidgets import QCheckBox, QProgressBar, QWidget
 from agent_island.core.page import Hit
 from agent_island.core.session import Session
 from agent_island.service.service import Service
-from agent_island.ui.tasks import sentence, start
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import Tone, Type
 from agent_island.ui.widgets import Label, button, column, row
+from agent_island.ui.words import sentence
 
 TYPING_MS, GATHER_MS = 350, 80
 MIN_CHARS = 3  # Of Latin letters. One Chinese character is a word
 MAX_MATCHES = 200
 
 
-class Searching(QWidget):
+class SearchStatus(QWidget):
     changed = Signal()
 
     def __init__(self, service: Service) -> None:

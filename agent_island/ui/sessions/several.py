@@ -16,7 +16,7 @@ from agent_island.ui.widgets import STRETCH, Label, button, column, row
 MUTED = "alarm.muted_sessions"
 
 
-class Several(QWidget):
+class SeveralSessions(QWidget):
     def __init__(self, intents: Intents) -> None:
         super().__init__()
         self._intents = intents

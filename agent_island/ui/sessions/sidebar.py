@@ -14,7 +14,7 @@ from agent_island.ui.sessions.earlier import EarlierSessions
 from agent_island.ui.sessions.list_view import SessionList
 from agent_island.ui.sessions.meters import Meters
 from agent_island.ui.sessions.rows import MAX_DEPTH, match_rows, sidebar_rows
-from agent_island.ui.sessions.searching import Searching
+from agent_island.ui.sessions.searching import SearchStatus
 from agent_island.ui.theme import GRID, Tone, Type
 from agent_island.ui.widgets import STRETCH, EmptyState, Label, button, column, line, row
 
@@ -30,7 +30,7 @@ class Sidebar(QFrame):
         super().__init__()
         self.setProperty("role", "sidebar")
         self.setMinimumWidth(60 * GRID)
-        self.keeps_a_choice = True
+        self.keeps_a_selection = True  # False while the Usage view is shown
         self._intents = intents
         self._unfolded: set[str] = set()
         self._last_id = ""
@@ -40,7 +40,7 @@ class Sidebar(QFrame):
         self.filter.setAccessibleName("Filter sessions, or search all transcripts")
         self.filter.textChanged.connect(self._on_typed)
         self.filter.installEventFilter(self)
-        self.searching = Searching(intents.service)
+        self.searching = SearchStatus(intents.service)
         self.earlier = EarlierSessions(intents.service, self)
         self.list = SessionList("Sessions")
         self.list.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
@@ -89,7 +89,7 @@ class Sidebar(QFrame):
             self.empty.set_text("No match", "Try a title, a folder, or words that were said.")
         else:
             self.empty.set_text("", "Sessions are listed here, those that need you first.")
-        if self.keeps_a_choice and not (typed or self.list.selectionModel().hasSelection()):
+        if self.keeps_a_selection and not (typed or self.list.selectionModel().hasSelection()):
             is_there = self.list.rows.index_of(self._last_id).isValid()
             self.list.choose(self._last_id if is_there else self.list.rows.first_key())
         if not self._look_at_end.isActive():
@@ -119,7 +119,7 @@ class Sidebar(QFrame):
         self.list.choose(session_id)
 
     def reveal_any(self, session: Session) -> None:
-        """Also one that has not been listed yet."""
+        """Like `reveal`, for a session that may be too old to be listed yet."""
         self.earlier.sessions.setdefault(session.session_id, session)
         self.reveal(session.session_id)
 
@@ -136,7 +136,7 @@ class Sidebar(QFrame):
         return leaves
 
     def hideEvent(self, event: QHideEvent) -> None:
-        """What has aged out of the app's own list meanwhile is found at the next showing."""
+        """Earlier sessions are read again at the next showing, when there may be more."""
         self._look_at_end.stop()
         if not event.spontaneous():
             self.earlier.forget()

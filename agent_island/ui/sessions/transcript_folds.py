@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agent_island.core.page import Kind
-from agent_island.ui.sessions.transcript_items import Deed, Item
+from agent_island.ui.sessions.transcript_items import CallKind, Item
 
-MAX_RUN_ITEMS = 60  # Or a screen of runs could need all of a transcript
+MAX_RUN_ITEMS = 60  # Without a limit, filling one screen could read a whole transcript
 MAX_SHOWN_DIFF_LINES = 30  # A longer one is folded at first
 _IN_RUNS = Kind.TOOL_CALL, Kind.TOOL_RESULT, Kind.THINKING
 
@@ -60,7 +60,7 @@ class Folds:
         self._in_open_runs.add(seq)
 
     def limit_run(self, inwards: Sequence[Item], seq: int) -> None:
-        """Before items are added at one end. A run that is full there ends at this seq."""
+        """Call it before adding items at one end. A run that is full there breaks at `seq`."""
         edge = inwards[:MAX_RUN_ITEMS]
         is_full = len(edge) == MAX_RUN_ITEMS and all(item.kind in _IN_RUNS for item in edge)
         if is_full and self._breaks.isdisjoint(item.seq for item in edge):
@@ -80,15 +80,17 @@ class Folds:
         yield run
 
     def _is_open(self, item: Item, result: Item | None) -> bool:
-        is_short_edit = item.deed is Deed.EDIT and len(item.opened_parts) <= MAX_SHOWN_DIFF_LINES
-        usual = item.deed in (Deed.PLAN, Deed.ASK) or (
+        is_short_edit = (
+            item.call_kind is CallKind.EDIT and len(item.opened_parts) <= MAX_SHOWN_DIFF_LINES
+        )
+        usual = item.call_kind in (CallKind.PLAN, CallKind.ASK) or (
             is_short_edit and not (result and result.failure)
         )
         return self._chosen.get(result.seq if result else -1) or self._chosen.get(item.seq, usual)
 
 
 def results_of(items: Sequence[Item]) -> dict[Item, Item]:
-    """By call."""
+    """Each call's result."""
     calls, results = dict[str | None, Item](), {}
     for item in items:
         if item.kind is Kind.TOOL_CALL and item.call_id:
@@ -101,7 +103,7 @@ def results_of(items: Sequence[Item]) -> dict[Item, Item]:
 def _stands_alone(item: Item, result: Item | None) -> bool:
     is_commands_output = item.kind is Kind.TOOL_RESULT and not item.call_id
     has_failed = (result or item).failure is not None
-    is_for_person = item.deed in (Deed.PLAN, Deed.ASK)
+    is_for_person = item.call_kind in (CallKind.PLAN, CallKind.ASK)
     return item.kind not in _IN_RUNS or is_commands_output or has_failed or is_for_person
 
 

@@ -17,8 +17,8 @@ MAX_BRIEF_CHARS, MAX_BRIEF_LINES = 4_000, 80
 MAX_OPEN_CHARS, MAX_OPEN_LINES = 20_000, 400
 
 
-class Deed(Enum):
-    """What a call does: how its line begins, and how several are summed up."""
+class CallKind(Enum):
+    """What a tool call does."""
 
     READ = "Read", "read {}", "file"
     SEARCH = "Search", "searched {}", "time"
@@ -28,10 +28,18 @@ class Deed(Enum):
     ASK = "Ask", "asked {}", "question"
     OTHER = None, "used {}", "tool"
 
+    def __init__(self, verb: str | None, summary: str, noun: str) -> None:
+        self.verb = verb  # Begins the call's line
+        self._summary, self._noun = summary, noun
 
-_DEEDS = {
-    **dict.fromkeys(("read", "read_file", "view"), Deed.READ),
-    **dict.fromkeys(("grep", "grep_search", "search_file_content", "glob", "rg"), Deed.SEARCH),
+    def summary(self, count: int) -> str:
+        """Such as `read 3 files`."""
+        return self._summary.format(wording.counted(count, self._noun))
+
+
+_KINDS_BY_TOOL = {
+    **dict.fromkeys(("read", "read_file", "view"), CallKind.READ),
+    **dict.fromkeys(("grep", "grep_search", "search_file_content", "glob", "rg"), CallKind.SEARCH),
 }
 _VERBS = {Change.CREATE: "Create", Change.WRITE: "Write", Change.DELETE: "Delete"}
 
@@ -46,12 +54,12 @@ class Item:
     lines: int = 1
     whole_size: str | None = None  # Set if even `opened` is not all of it
     tool: str | None = None  # Of a call, whose `brief` is then what the tool acts on
-    brief_parts: tuple[Part, ...] = ()  # Its two texts, where they are more than plain
+    brief_parts: tuple[Part, ...] = ()  # `brief` and `opened` with formatting, if any
     opened_parts: tuple[Part, ...] = ()
     call_id: str | None = None
     failure: str | None = None  # Of a result
-    deed: Deed = Deed.OTHER
-    paths: tuple[str, ...] = ()  # These three are an edit's
+    call_kind: CallKind = CallKind.OTHER
+    paths: tuple[str, ...] = ()  # The files of an edit, and its lines added and removed
     added: int = 0
     removed: int = 0
 
@@ -95,10 +103,15 @@ def _as_call(item: Item, request: Request | None, cwd: str | None) -> Item:
     from agent_island.ui.rendering.code import code_blocks
     from agent_island.ui.rendering.requests import request_parts
 
-    def shown(deed: Deed, brief: str, parts: tuple[Part, ...]) -> Item:
+    def shown(call_kind: CallKind, brief: str, parts: tuple[Part, ...]) -> Item:
         opened = (item.opened or brief) if parts else None
         return replace(
-            item, tool=deed.value[0], deed=deed, brief=brief, opened=opened, opened_parts=parts
+            item,
+            tool=call_kind.verb,
+            call_kind=call_kind,
+            brief=brief,
+            opened=opened,
+            opened_parts=parts,
         )
 
     match request:
@@ -106,19 +119,23 @@ def _as_call(item: Item, request: Request | None, cwd: str | None) -> Item:
             brief = _first_line(source) if isinstance(request, Command) else item.brief
             head = printable(_head(source, MAX_OPEN_CHARS, MAX_OPEN_LINES))
             blocks = code_blocks(head, language) if head.strip() != brief else []
-            return shown(Deed.RUN, brief, _uncopied(blocks) if item.whole_size else tuple(blocks))
+            return shown(
+                CallKind.RUN, brief, _without_copying(blocks) if item.whole_size else tuple(blocks)
+            )
         case Plan(markdown):
             head = printable(_head(markdown, MAX_OPEN_CHARS, MAX_OPEN_LINES))
-            return shown(Deed.PLAN, "", _markdown(head, is_cut=bool(item.whole_size)))
+            return shown(CallKind.PLAN, "", _markdown(head, is_cut=bool(item.whole_size)))
         case Questions():
-            return shown(Deed.ASK, "", tuple(request_parts(request, cwd, Allowance(reveals=True))))
+            return shown(
+                CallKind.ASK, "", tuple(request_parts(request, cwd, Allowance(reveals=True)))
+            )
         case Edit():
             return _as_edit(item, request, cwd)
-    deed = _DEEDS.get((item.tool or "").lower(), Deed.OTHER)
-    if deed is Deed.READ:
+    call_kind = _KINDS_BY_TOOL.get((item.tool or "").lower(), CallKind.OTHER)
+    if call_kind is CallKind.READ:
         path = (item.opened or f": {item.brief}").partition("\n")[0].partition(": ")[2]
         item = replace(item, brief=_first_line(words.relative(path, cwd)))
-    return replace(item, deed=deed, tool=deed.value[0] or item.tool)
+    return replace(item, call_kind=call_kind, tool=call_kind.verb or item.tool)
 
 
 def _as_edit(item: Item, edit: Edit, cwd: str | None) -> Item:
@@ -139,7 +156,7 @@ def _as_edit(item: Item, edit: Edit, cwd: str | None) -> Item:
     return replace(
         item,
         tool=_VERBS.get(edit.files[0].change, "Edit") if is_one else "Edit",
-        deed=Deed.EDIT,
+        call_kind=CallKind.EDIT,
         brief=shorten(paths[0], 200) if is_one else wording.counted(len(paths), "file"),
         opened=item.opened if parts else None,
         opened_parts=tuple(parts),
@@ -154,10 +171,10 @@ def _markdown(text: str, *, is_cut: bool) -> tuple[Part, ...]:
 
     parts = markdown_parts(text)
     last = max((n for n, part in enumerate(parts) if getattr(part, "opens_box", True)), default=0)
-    return (*parts[:last], *_uncopied(parts[last:])) if is_cut else tuple(parts)
+    return (*parts[:last], *_without_copying(parts[last:])) if is_cut else tuple(parts)
 
 
-def _uncopied(parts: list[Part] | list[Block]) -> tuple[Part, ...]:
+def _without_copying(parts: list[Part] | list[Block]) -> tuple[Part, ...]:
     """Code that may be cut short is not offered for copying."""
     return tuple(one._replace(source=None) if isinstance(one, Block) else one for one in parts)
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QGuiApplication, QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from agent_island.clients.client import History
@@ -19,9 +19,10 @@ from agent_island.service.transcripts import ReadHistory
 from agent_island.ui.sessions.find_bar import FindBar
 from agent_island.ui.sessions.transcript_items import Item, item_of
 from agent_island.ui.sessions.transcript_view import Goal, TranscriptView
-from agent_island.ui.tasks import sentence, start
+from agent_island.ui.tasks import OneTask, start
 from agent_island.ui.theme import Tone, Type
-from agent_island.ui.widgets import EmptyState, Label, button, column
+from agent_island.ui.widgets import EmptyState, Label, button, column, copy
+from agent_island.ui.words import sentence
 
 FOLLOW_INTERVAL_MS = 400
 PAGE_RECORDS = 10  # Few, because a resize lays out all that is kept
@@ -36,7 +37,9 @@ MAX_KEPT_ITEMS, MAX_KEPT_CHARS, KEPT_SCREENS = 500, 40_000, 2
 _NEVER_SEEN = object()
 
 
-class _Kept(NamedTuple):
+class _KeptPage(NamedTuple):
+    """A page that is in the view: the cursors on either side of it, and its size."""
+
     before: str | None
     after: str | None
     items: int
@@ -63,13 +66,12 @@ class TranscriptTab(QWidget):
         self.find_bar.closed.connect(self.view.setFocus)
 
         self._session: Session | None = None
-        self._sought: tuple[str, bool] | None = None  # A prompt: from where, and whether later
-        self._tasks: list[asyncio.Task[None]] = []  # The one that reads, once there is one
+        self._sought: tuple[str, bool] | None = None  # Seeking a prompt: cursor, is_later
+        self._reading = OneTask(self)
         self._timer = QTimer(self, interval=FOLLOW_INTERVAL_MS)
         self._timer.timeout.connect(self._look_again)
         self.view.verticalScrollBar().valueChanged.connect(self._wake)
         self.view.copy_wanted.connect(self._on_copy_wanted)
-        self.destroyed.connect(partial(_cancel, self._tasks))
         self._forget()
         self._show_state()
 
@@ -78,7 +80,7 @@ class TranscriptTab(QWidget):
         self._session = session
         self.find_bar.follow(session, is_same=is_same)
         if not is_same:
-            _cancel(self._tasks)
+            self._reading.cancel()
             self._forget()
         self._look_again()
 
@@ -100,7 +102,7 @@ class TranscriptTab(QWidget):
         self._timer.stop()
 
     def _forget(self) -> None:
-        self._kept: deque[_Kept] = deque()
+        self._kept: deque[_KeptPage] = deque()
         self._before: str | None = None
         self._after: str | None = None
         self._stamp: object = _NEVER_SEEN
@@ -109,7 +111,7 @@ class TranscriptTab(QWidget):
         self._pages_behind = 0
         self._error: str | None = None
         self._page_records = PAGE_RECORDS
-        self._goal: Goal | None = None  # Until it has been read
+        self._goal: Goal | None = None  # The entry to go to, until its page has been read
         self._sought = None
         self.view.empty()
 
@@ -119,7 +121,7 @@ class TranscriptTab(QWidget):
             self._goal = self._sought = None
             self.view.go_to(goal)
         else:
-            _cancel(self._tasks)
+            self._reading.cancel()
             self._start_at(hit.cursor, goal)
         self._wake()
 
@@ -156,8 +158,8 @@ class TranscriptTab(QWidget):
 
     def _wake(self) -> None:
         self._show_state()
-        if all(task.done() for task in self._tasks) and self._next_step():
-            self._tasks[:] = [start(self._read_on())]
+        if not self._reading.is_running and self._next_step():
+            self._reading.start(self._read_on())
 
     def _next_step(self) -> Callable[[Session], Awaitable[None]] | None:
         session, view = self._session, self.view
@@ -206,7 +208,7 @@ class TranscriptTab(QWidget):
             self._after, self._has_newer = page.after, False
         self._before = page.before
         if items:
-            self._kept.appendleft(_Kept(page.before, page.after, len(items)))
+            self._kept.appendleft(_KeptPage(page.before, page.after, len(items)))
         while self._can_drop(self.view.item_count() - self._kept[-1].items if self._kept else 0):
             newest, count = self._kept.pop(), self.view.item_count()
             self.view.remove(count - newest.items, count)
@@ -225,7 +227,7 @@ class TranscriptTab(QWidget):
             await asyncio.sleep(0)
         self._after, self._has_newer = page.after, page.has_newer
         if items:
-            self._kept.append(_Kept(page.before, page.after, len(items)))
+            self._kept.append(_KeptPage(page.before, page.after, len(items)))
         while self._can_drop(self._kept[0].items if self._kept else 0):
             oldest = self._kept.popleft()
             self.view.remove(0, oldest.items)
@@ -242,12 +244,11 @@ class TranscriptTab(QWidget):
         self._wake()
 
     def _on_copy_wanted(self, seq: int) -> None:
-        async def copy(session: Session) -> None:
-            text = await self._read(session, lambda history: history.text(seq))
-            QGuiApplication.clipboard().setText(text)
+        async def copy_whole(session: Session) -> None:
+            copy(await self._read(session, lambda history: history.text(seq)))
 
         if self._session:
-            start(copy(self._session), self)
+            start(copy_whole(self._session), self)
 
     def _show_state(self) -> None:
         words = None if self.view.item_count() else self._empty_words()
@@ -281,11 +282,6 @@ def _is_readable(session: Session) -> bool:
 
 def _source(session: Session | None) -> object:
     return session and (session.session_id, session.path, session.machine)
-
-
-def _cancel(tasks: list[asyncio.Task[None]], _destroyed: object = None) -> None:
-    while tasks:
-        tasks.pop().cancel()
 
 
 def _page_beside(history: History, cursor: str, is_later: bool) -> Page:

@@ -8,7 +8,7 @@ from agent_island.core import wording
 from agent_island.core.page import FOLDED_KINDS, LABELS, Kind
 from agent_island.ui.rendering.parts import Block, Decor, Part, Span, paragraph
 from agent_island.ui.sessions.transcript_folds import Look
-from agent_island.ui.sessions.transcript_items import Deed, Item
+from agent_island.ui.sessions.transcript_items import CallKind, Item
 from agent_island.ui.theme import GRID, MARK_SIZE, Tone, Type
 
 FOLD_INDENT = MARK_SIZE + GRID
@@ -37,14 +37,14 @@ def item_parts(item: Item, look: Look, excerpt: str | None = None) -> Iterator[P
         indent = FOLD_INDENT * (1 + look.is_in_run)
         yield from (one._replace(indent=one.indent + indent) for one in _step(item, look))
     else:
-        yield from _said(item, item.kind, look.is_open and item.opened is not None)
+        yield from _message(item, item.kind, look.is_open and item.opened is not None)
     if excerpt:
         yield from paragraph(
             Span("Further on: ", tone=Tone.DIM), Span(excerpt), decor=Decor.OUTLINE
         )
 
 
-def _said(item: Item, kind: Kind, is_open: bool) -> Iterator[Part]:
+def _message(item: Item, kind: Kind, is_open: bool) -> Iterator[Part]:
     when = "" if item.time is None else f" · {wording.moment(item.time, time.time())}"
     heading = [
         Span(LABELS[kind], Type.CAPTION, _HEADING_TONES.get(kind, Tone.DIM)),
@@ -70,7 +70,7 @@ def _said(item: Item, kind: Kind, is_open: bool) -> Iterator[Part]:
 def _step(item: Item, look: Look) -> Iterator[Part]:
     result = look.result
     # Beside a diff or a plan, the client's word that it went well says nothing.
-    is_told = result and (result.failure or item.deed not in (Deed.EDIT, Deed.PLAN))
+    is_told = result and (result.failure or item.call_kind not in (CallKind.EDIT, CallKind.PLAN))
     bodies = [item] if item.opened else []
     bodies += [result] if result and is_told and (result.opened or result.brief) else []
     decor = Decor.NONE if not bodies else Decor.UNFOLDED if look.is_open else Decor.FOLDED
@@ -78,7 +78,7 @@ def _step(item: Item, look: Look) -> Iterator[Part]:
     spans = tuple(span._replace(link=link) for span in _step_words(item, result))
     yield Block(spans, 1 if look.is_in_run else 2, decor=decor)
     for one in bodies if look.is_open else ():
-        is_prose = one.kind in (Kind.THINKING, Kind.SUMMARY) or item.deed is Deed.ASK
+        is_prose = one.kind in (Kind.THINKING, Kind.SUMMARY) or item.call_kind is CallKind.ASK
         plain = Span(one.opened or one.brief, Type.BODY if is_prose else Type.CODE)
         source = None if one.whole_size else plain.text
         yield from one.opened_parts or [Block((plain,), decor=Decor.CODE, source=source)]
@@ -97,19 +97,23 @@ def _step_words(item: Item, result: Item | None) -> Iterator[Span]:
         yield Span(item.brief or "(empty)", Type.CODE if is_output else Type.BODY, Tone.DIM)
     outcome = result or item
     if outcome.failure:
-        failure = "not approved" if item.deed is Deed.PLAN else outcome.failure
+        failure = "not approved" if item.call_kind is CallKind.PLAN else outcome.failure
         yield Span(f"  · {failure}", tone=Tone.ERROR)
-    elif outcome.kind is Kind.TOOL_RESULT and outcome.lines > 1 and item.deed is not Deed.EDIT:
+    elif (
+        outcome.kind is Kind.TOOL_RESULT
+        and outcome.lines > 1
+        and item.call_kind is not CallKind.EDIT
+    ):
         yield Span(f"  · {outcome.lines:,}\u00a0lines", Type.SMALL, Tone.DIM)
 
 
 def _run_line(run: Sequence[Item], *, is_open: bool) -> Block:
     calls, phrases = [item for item in run if item.kind is Kind.TOOL_CALL], []
-    for deed in Deed:
-        own = [item for item in calls if item.deed is deed]
+    for call_kind in CallKind:
+        own = [item for item in calls if item.call_kind is call_kind]
         paths = {path for item in own for path in item.paths}
         if own:
-            phrases.append(deed.value[1].format(wording.counted(len(paths or own), deed.value[2])))
+            phrases.append(call_kind.summary(len(paths or own)))
     text = ", ".join(phrases) or wording.counted(len(run), "step")
     link = f"{LinkAction.FOLD_RUN}:{run[0].seq}"
     spans = Span(text[0].upper() + text[1:], tone=Tone.DIM), *_changes(calls)

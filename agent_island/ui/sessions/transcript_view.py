@@ -19,9 +19,9 @@ from agent_island.ui.sessions.code_copying import CodeCopying
 from agent_island.ui.sessions.transcript_folds import Folds, Look, results_of
 from agent_island.ui.sessions.transcript_items import Item
 from agent_island.ui.sessions.transcript_text import FOLD_INDENT, LinkAction, item_parts
-from agent_island.ui.tasks import copy
 from agent_island.ui.theme import GRID, Tone, colour
-from agent_island.ui.warden.zoom import MAX_PERCENT, MIN_PERCENT, NOTCH, STEP_PERCENT
+from agent_island.ui.widgets import copy
+from agent_island.ui.zoom import STEP_PERCENT, ZoomWheel, within_limits
 
 MAX_MARKS = 500
 ABOVE_PROMPT_PX = 3 * GRID
@@ -51,7 +51,7 @@ class TranscriptView(RenderedView):
         self._pin: Goal | None = None  # If set, that stays in view until the person scrolls
         self._found: Goal | None = None
         self._pattern: re.Pattern[str] | None = None
-        self.percent, self._angle = 100, 0
+        self.percent, self._wheel = 100, ZoomWheel(self.zoom)
         super().__init__("Transcript")
         self.setProperty("role", "content")
         self.code = CodeCopying(self)
@@ -105,7 +105,7 @@ class TranscriptView(RenderedView):
         self._keep_to_end()
 
     def prompt_beside(self, *, is_later: bool) -> int | None:
-        """The seq of the nearest that is loaded, from the view's top or the last one reached."""
+        """The seq of the next or previous prompt, among those that are loaded."""
         prompts = [(n, item.seq) for n, item in enumerate(self.items) if item.kind is Kind.USER]
         if self._pin:
             offsets = {seq: float(seq - self._pin.seq) for _, seq in prompts}
@@ -121,7 +121,7 @@ class TranscriptView(RenderedView):
         self._arrange()
 
     def zoom_to(self, percent: int) -> None:
-        self.percent = min(max(percent, MIN_PERCENT), MAX_PERCENT)
+        self.percent = within_limits(percent)
         top = self.top_block().position()
         ends = accumulate(shown.length for shown in self._shown)
         reading = next(
@@ -173,13 +173,8 @@ class TranscriptView(RenderedView):
                 self.follow(QUrl(link))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        if not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+        if not self._wheel.takes(event):
             super().wheelEvent(event)
-            return
-        self._angle += event.angleDelta().y()
-        if steps := int(self._angle / NOTCH):
-            self._angle -= steps * NOTCH
-            self.zoom(steps)
 
     def recolour(self) -> None:
         with self._changing():
@@ -216,7 +211,7 @@ class TranscriptView(RenderedView):
 
     @contextmanager
     def _changing(self) -> Iterator[QTextCursor]:
-        """One edit."""
+        """One edit of the document, after which the same text is in view."""
         bar, top = self.verticalScrollBar(), self.top_block()
         top = top.next() if top.position() == 0 and top.next().isValid() else top
         anchor, y = QTextCursor(top), self.box_of(top).top()
@@ -253,7 +248,7 @@ class TranscriptView(RenderedView):
             bar.setValue(bar.value() + round(top) - above)
 
     def _matches(self) -> Iterator[QTextCursor]:
-        """Qt counts an emoji as two."""
+        """Qt's positions are in UTF-16, where an emoji counts as two."""
         text, done, place = self.toPlainText() if self._pattern else "", 0, 0
         for match in islice(self._pattern.finditer(text), MAX_MARKS) if self._pattern else ():
             cursor = QTextCursor(self.document())
@@ -264,7 +259,7 @@ class TranscriptView(RenderedView):
             yield cursor
 
     def _index_of(self, goal: Goal | None) -> int | None:
-        """A result is shown by its call."""
+        """The place of the item that shows the goal. For a result, that is its call."""
         items = self.items if goal else []
         calls = {result: call for call, result in results_of(items).items()}
         item = next((one for one in items if goal and one.seq >= goal.seq), None)

@@ -16,9 +16,9 @@ from agent_island.history.values import Overview
 from agent_island.service.service import Service
 from agent_island.ui import words
 from agent_island.ui.sessions.usage_chart import UsageChart
-from agent_island.ui.tasks import sentence, start
+from agent_island.ui.table import Cell, Table, TableRow
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import Tone, Type
-from agent_island.ui.warden.table import Cell, Table, TableRow
 from agent_island.ui.widgets import STRETCH, EmptyState, Label, button, column, row
 
 PERIODS_DAYS, USUAL_DAYS = (7, 30, 90, 365), 30
@@ -72,7 +72,7 @@ class UsageView(QWidget):
         self._bar.setValue(0)
         self._running.show()
         fail = partial(self._stop, "The usage cannot be added up")
-        self._task = start(self._add_up(), on_error=lambda message: fail(sentence(message)))
+        self._task = start(self._add_up(), on_error=lambda message: fail(words.sentence(message)))
 
     def _stop(self, title: str, hint: str = "Choose a period to start again.") -> None:
         if self._task:
@@ -97,7 +97,7 @@ class UsageView(QWidget):
             self._show(found, first, days)
         else:
             hint = next(iter(found.problems), "calls of a model appear here once they are recorded")
-            self._stop("Nothing in this period", sentence(hint))
+            self._stop("Nothing in this period", words.sentence(hint))
 
     def _show(self, found: Overview, first: date, days: int) -> None:
         total, count = found.total, wording.count
@@ -113,7 +113,7 @@ class UsageView(QWidget):
             f"{count(total.unpriced)} tokens have no price: {shorten(models, MAX_NAMES_CHARS)}."
         )
         notes = [unpriced] if total.unpriced else []
-        self.notes.setText(" ".join([*notes, *map(sentence, found.problems[:1])]))
+        self.notes.setText(" ".join([*notes, *map(words.sentence, found.problems[:1])]))
         self.notes.setVisible(bool(self.notes.text()))
         self.chart.show_days(first, days, dict(found.days))
         self._sessions = {key: listed.session() for key, listed, _ in found.sessions if listed}

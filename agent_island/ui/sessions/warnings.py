@@ -8,9 +8,11 @@ from agent_island.core import wording
 from agent_island.core.session import Rule, Session, UsageWarning
 from agent_island.ui.intents import Intents
 from agent_island.ui.marks import Mark, StateMark
-from agent_island.ui.tasks import copy, report, sentence, start
+from agent_island.ui.notice import report
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import GRID, MARK_SIZE, Tone, Type
-from agent_island.ui.widgets import Label, button, column, restyle, row, tooltip
+from agent_island.ui.widgets import Label, button, column, copy, restyle, row, tooltip
+from agent_island.ui.words import sentence
 
 _BUTTONS = {
     Rule.NO_AUTOCOMPACT_CAP: "Copy command",
@@ -95,7 +97,7 @@ class Warnings(QFrame):
         self.setVisible(bool(session.warnings or self.past.text()))
 
     def _past(self, session: Session) -> list[str]:
-        """What it has reached, unless that is what it shows now."""
+        """The peak of each warning, unless that is the figure that is shown now."""
         now, ids = time.time(), {session.session_id, *session.former_ids}
         current = {(one.rule, one.value) for one in session.warnings}
         return [

@@ -4,23 +4,22 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QByteArray, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
-from agent_island.core.previews import one_line
 from agent_island.ui import words
 from agent_island.ui.intents import Intents
 from agent_island.ui.marks import Mark, StateMark
 from agent_island.ui.sessions.answering import AnswerArea
 from agent_island.ui.sessions.detail import Detail
-from agent_island.ui.sessions.several import Several
+from agent_island.ui.sessions.several import SeveralSessions
 from agent_island.ui.sessions.sidebar import SEARCH_KEYS, Sidebar
 from agent_island.ui.sessions.usage_view import UsageView
-from agent_island.ui.tasks import sentence
 from agent_island.ui.theme import GRID, Tone, Type
 from agent_island.ui.widgets import EmptyState, Label, button, column, panel, row, scrolling
 from agent_island.ui.window import AppWindow
+from agent_island.ui.zoom import saved_percent
 from agent_island.version import APP_TITLE
 
 MIN_SIDE_WIDTH, MIN_SIDE_HEIGHT = 100 * GRID, 90 * GRID
@@ -38,7 +37,7 @@ class SessionsWindow(AppWindow):
     def __init__(self, intents: Intents) -> None:
         super().__init__(intents, APP_TITLE)
         self.sidebar, self.detail = Sidebar(intents), Detail(intents)
-        self.several, self.empty = Several(intents), EmptyState()
+        self.several, self.empty = SeveralSessions(intents), EmptyState()
         self.sides = QStackedWidget()
         self.sides.setMinimumSize(MIN_SIDE_WIDTH, MIN_SIDE_HEIGHT)
         self.usage = UsageView(intents.service)
@@ -95,7 +94,7 @@ class SessionsWindow(AppWindow):
 
     def refresh(self) -> None:
         problems = self.intents.snapshot.problems[:MAX_PROBLEMS]
-        self.problems.setText("\n".join(sentence(one_line(problem)) for problem in problems))
+        self.problems.setText(words.problems(problems))
         self._trouble.setVisible(bool(problems))
         self.sidebar.refresh()
         sessions = self.intents.snapshot.sessions.values()
@@ -120,28 +119,25 @@ class SessionsWindow(AppWindow):
         super().hideEvent(event)
         self._ages.stop()
         self.answering.show_session(None)
-        for key, state in ((GEOMETRY, self.saveGeometry()), (SPLIT, self._splitter.saveState())):
-            self.intents.service.remember(key, bytes(state.toHex().data()).decode())
+        self.remember_state(GEOMETRY, self.saveGeometry())
+        self.remember_state(SPLIT, self._splitter.saveState())
         self.intents.service.remember(ZOOM, str(self.detail.tabs.transcript.view.percent))
 
     def _await_ages(self) -> None:
         self._ages.start(1_000 * words.redraw_ages_s(self._newest_at, time.time()))
 
     def _restore(self) -> None:
-        def saved(key: str) -> QByteArray:
-            return QByteArray.fromHex((self.intents.service.remembered(key) or "").encode())
-
-        if not self.restoreGeometry(saved(GEOMETRY)):
-            room = self.screen().availableSize()
-            self.resize(min(290 * GRID, room.width()), min(185 * GRID, room.height() - 10 * GRID))
-        if not self._splitter.restoreState(saved(SPLIT)):
+        if not self.restoreGeometry(self.remembered_state(GEOMETRY)):
+            self.resize_to_fit(290 * GRID, 185 * GRID)
+        if not self._splitter.restoreState(self.remembered_state(SPLIT)):
             width = min(SIDEBAR_WIDTH, round(self.width() * MAX_SIDEBAR_SHARE))
             self._splitter.setSizes([width, self.width() - width])
-        if (percent := self.intents.service.remembered(ZOOM) or "").isdecimal():
-            self.detail.tabs.transcript.view.zoom_to(int(percent[:3]))
+        self.detail.tabs.transcript.view.zoom_to(
+            saved_percent(self.intents.service.remembered(ZOOM))
+        )
 
     def _show_usage(self) -> None:
-        self.sidebar.keeps_a_choice = False
+        self.sidebar.keeps_a_selection = False
         self.sidebar.list.clearSelection()
         self._show_choice()
 
@@ -151,12 +147,14 @@ class SessionsWindow(AppWindow):
 
     def _show_choice(self) -> None:
         chosen = self.sidebar.list.chosen()
-        self.sidebar.keeps_a_choice |= bool(chosen)
-        is_filtered_out = not chosen and self.sidebar.filter.text() and self.sidebar.keeps_a_choice
+        self.sidebar.keeps_a_selection |= bool(chosen)
+        is_filtered_out = (
+            not chosen and self.sidebar.filter.text() and self.sidebar.keeps_a_selection
+        )
         if is_filtered_out and (kept := self.detail.session):
             chosen = [self.intents.snapshot.sessions.get(kept.session_id, kept)]
         self.answering.show_session(chosen[0] if len(chosen) == 1 else None)
-        if not self.sidebar.keeps_a_choice:
+        if not self.sidebar.keeps_a_selection:
             self.sides.setCurrentWidget(self.usage)
         elif len(chosen) == 1:
             self.sides.setCurrentWidget(self._detail_side)

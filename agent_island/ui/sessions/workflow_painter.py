@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from agent_island.core.previews import one_line
 from agent_island.ui.marks import Mark, paint_mark
-from agent_island.ui.sessions.workflow_rows import Index, PhaseHeading, WorkflowRows
+from agent_island.ui.painted_rows import Index, draw_text
+from agent_island.ui.sessions.workflow_rows import PhaseHeading, WorkflowRows
 from agent_island.ui.theme import GRID, MARK_SIZE, RADIUS, Tone, Type, colour, font
 from agent_island.workflows import wording
 from agent_island.workflows.run import AgentState, WorkflowAgent, span
@@ -62,8 +63,8 @@ class WorkflowPainter(QStyledItemDelegate):
             fold = QRect(inside.left(), inside.top(), MARK_SIZE, inside.height())
             paint_mark(painter, fold, Mark.FOLDED if row.is_folded else Mark.UNFOLDED)
             inside.setLeft(fold.right() + PADDING)
-            used = _write(painter, inside, row.title, Type.STRONG, Tone.TEXT)
-            _write(painter, inside.adjusted(used + PADDING, 0, 0, 0), row.summary)
+            used = draw_text(painter, inside, row.title, Type.STRONG, Tone.TEXT)
+            draw_text(painter, inside.adjusted(used + PADDING, 0, 0, 0), row.summary)
         else:
             self._paint_agent(painter, inside, row)
         painter.restore()
@@ -88,7 +89,7 @@ class WorkflowPainter(QStyledItemDelegate):
             cells["error"] = one_line(agent.error)
         for name, width in widths.items():
             cell = QRect(box.left(), box.top(), width - PADDING, box.height())
-            _write(painter, cell, cells[name], tone=_TONES.get(name, Tone.DIM))
+            draw_text(painter, cell, cells[name], tone=_TONES.get(name, Tone.DIM))
             box.setLeft(box.left() + width)
         self._paint_bar(painter, box, agent)
 
@@ -113,17 +114,6 @@ def _widths(available: int) -> dict[str, int]:
             del widths[name]
     widths["name"] += round(max(available - sum(widths.values()), 0) * NAME_SHARE)
     return widths
-
-
-def _write(
-    painter: QPainter, box: QRect, text: str, kind: Type = Type.BODY, tone: Tone = Tone.DIM
-) -> int:
-    """Returns the width that the text took."""
-    painter.setFont(font(kind))
-    painter.setPen(colour(tone))
-    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
-    painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)
-    return painter.fontMetrics().horizontalAdvance(text)
 
 
 def _fill(painter: QPainter, box: QRectF, tone: Tone, radius: float) -> None:

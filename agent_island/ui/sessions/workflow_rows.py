@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractListModel, QModelIndex, Qt
 
+from agent_island.ui.painted_rows import Index
 from agent_island.ui.widgets import tooltip
 from agent_island.workflows import wording
 from agent_island.workflows.run import (
@@ -17,8 +18,6 @@ from agent_island.workflows.run import (
     is_finished,
     span,
 )
-
-Index = QModelIndex | QPersistentModelIndex
 
 FOLDS_ABOVE_AGENTS = 20  # A smaller run is in view as it is
 

@@ -1,9 +1,7 @@
 """The Workflow tab: a session's runs, with a row for each agent."""
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from functools import partial
 
 from PySide6.QtCore import QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShortcut, QShowEvent
@@ -16,7 +14,7 @@ from agent_island.ui import words
 from agent_island.ui.sessions.workflow_detail import WorkflowDetail
 from agent_island.ui.sessions.workflow_painter import PADDING, WorkflowPainter
 from agent_island.ui.sessions.workflow_rows import PhaseHeading, WorkflowRows
-from agent_island.ui.tasks import sentence, start
+from agent_island.ui.tasks import OneTask
 from agent_island.ui.theme import GRID, Tone, Type
 from agent_island.ui.widgets import EmptyState, Label, column, row
 from agent_island.workflows import wording
@@ -37,7 +35,7 @@ class WorkflowTab(QWidget):
         self._runs: list[Run] = []
         self._chosen: str | None = None  # An earlier run; with None, the newest is followed
         self._stale = False
-        self._tasks: list[asyncio.Task[None]] = []  # The one that loads, once there is one
+        self._loading = OneTask(self)
 
         self.name = Label("", Type.STRONG)
         self.chooser = QComboBox()
@@ -72,12 +70,11 @@ class WorkflowTab(QWidget):
         for key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             shortcut = QShortcut(key, self.view, context=Qt.ShortcutContext.WidgetShortcut)
             shortcut.activated.connect(self._on_enter)
-        self.destroyed.connect(partial(_cancel, self._tasks))
         self._show([])
 
     def show_session(self, session: Session | None) -> None:
         if _identity(session) != _identity(self._session):
-            _cancel(self._tasks)
+            self._loading.cancel()
             self._chosen = None
             self.filter.clear()
             self.empty_state.set_text("", "")
@@ -95,8 +92,8 @@ class WorkflowTab(QWidget):
 
     def _refresh(self) -> None:
         self._stale = True
-        if self._session and self.isVisible() and all(task.done() for task in self._tasks):
-            self._tasks[:] = [start(self._reload(), on_error=self._on_error)]
+        if self._session and self.isVisible() and not self._loading.is_running:
+            self._loading.start(self._reload(), self._on_error)
 
     async def _reload(self) -> None:
         while self._stale and self._session and self.isVisible():
@@ -115,7 +112,7 @@ class WorkflowTab(QWidget):
         return round(abs(now - self.rows.now)) >= words.redraw_ages_s(newest_at, now)
 
     def _on_error(self, message: str) -> None:
-        self.empty_state.set_text("Could not read its workflows", sentence(message))
+        self.empty_state.set_text("Could not read its workflows", words.sentence(message))
         self._show([])
 
     def _on_chosen(self, position: int) -> None:
@@ -209,8 +206,3 @@ def _choice(run: Run, now: float) -> str:
 
 def _identity(session: Session | None) -> tuple[str, str | None] | None:
     return (session.session_id, session.machine and session.machine.name) if session else None
-
-
-def _cancel(tasks: list[asyncio.Task[None]]) -> None:
-    while tasks:
-        tasks.pop().cancel()

@@ -5,10 +5,12 @@ from PySide6.QtCore import Qt
 from agent_island.client_settings.entry import Purpose
 from agent_island.core.settings import Settings
 from agent_island.service.installer import Plan
+from agent_island.ui.notice import Notice
 from agent_island.ui.settings.form import Form
-from agent_island.ui.tasks import Notice, code_box, sentence, start
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import Tone, Type
-from agent_island.ui.widgets import Label, button
+from agent_island.ui.widgets import Label, button, code_box
+from agent_island.ui.words import sentence
 
 HINT = "Allow, deny and reply without going to the terminal. The client's own prompt stays usable."
 UNDO = "The same button undoes this, and so does `agent-island setup --answers --remove`."

@@ -100,7 +100,7 @@ class Form(QWidget):
         return box
 
     def rule(self, key: str, unit: str, span: range) -> tuple[QCheckBox, QSpinBox]:
-        """A number, and a switch that sets it to nothing or back."""
+        """A number, and a switch that turns its rule off, or back on at the default."""
         box, switch = self.number(key, unit, span, "Off"), QCheckBox()
         default = DEFAULT_SETTINGS.option(key).default or span.step
         switch.toggled.connect(lambda on: self._change(key, default if on else RULE_OFF))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QDir, Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QLayout, QWidget
 
 from agent_island.core.settings import Settings
 from agent_island.ui.settings.form import Form
@@ -14,15 +14,30 @@ from agent_island.ui.widgets import STRETCH, Label, button, column, panel, row
 MAX_LIST_ROWS = 50
 
 
-class ListSetting(QWidget):
-    def __init__(self, form: Form, key: str, describe: Callable[[str], str] = str) -> None:
+class RowsCard(QWidget):
+    """A card of rows, which is hidden while it has none."""
+
+    def __init__(self, margin: tuple[int, int]) -> None:
         super().__init__()
+        self._margin, self._holder = margin, column()
+        self._card: QWidget | None = None
+        self.setLayout(self._holder)
+
+    def show_rows(self, rows: Sequence[QLayout]) -> None:
+        if self._card:
+            self._card.hide()
+            self._card.deleteLater()
+        self._card = panel("card", column(*rows, gap=0, margin=self._margin))
+        self._holder.addWidget(self._card)
+        self.setVisible(bool(rows))
+
+
+class ListSetting(RowsCard):
+    def __init__(self, form: Form, key: str, describe: Callable[[str], str] = str) -> None:
+        super().__init__(margin=(2, 1))
         self._intents, self._key, self._describe = form.intents, key, describe
         self._offers: Sequence[str] = ()
         self._shown: tuple[Sequence[str], Sequence[str]] | None = None
-        self._rows = column(gap=1)
-        self._card: QWidget | None = None
-        self.setLayout(self._rows)
         form.controls[key] = self
         form.on_load(self._load)
 
@@ -51,7 +66,7 @@ class ListSetting(QWidget):
         if (items, offers) == self._shown:
             return
         self._shown = items, offers
-        entries = column(gap=0, margin=(2, 1))
+        rows = []
         for group, tone, verb, act in (
             (items[-MAX_LIST_ROWS:], Tone.TEXT, "Remove", self._remove),
             (offers, Tone.DIM, "Add", self._add),
@@ -59,13 +74,8 @@ class ListSetting(QWidget):
             for item in group:
                 action = button(verb, partial(act, item), "flat")
                 action.setAccessibleName(f"{verb} {self._describe(item)}")
-                entries.addLayout(row(1, Label(self._describe(item), tone=tone), STRETCH, action))
+                rows.append(row(1, Label(self._describe(item), tone=tone), STRETCH, action))
         if len(items) > MAX_LIST_ROWS:
             rest = f"and {len(items) - MAX_LIST_ROWS} more in the settings file"
-            entries.addLayout(row(1, Label(rest, tone=Tone.DIM), margin=(0, 1)))
-        if self._card:
-            self._card.hide()
-            self._card.deleteLater()
-        self._card = panel("card", entries)
-        self._rows.addWidget(self._card)
-        self.setVisible(bool(items or offers))
+            rows.append(row(1, Label(rest, tone=Tone.DIM), margin=(0, 1)))
+        self.show_rows(rows)

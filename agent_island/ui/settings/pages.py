@@ -19,7 +19,7 @@ from agent_island.ui.settings.answers_row import add_answers_row
 from agent_island.ui.settings.form import Form
 from agent_island.ui.settings.front_ends import FrontEnds
 from agent_island.ui.settings.lists import ListSetting
-from agent_island.ui.tasks import quoted, start
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import Tone, Type
 from agent_island.ui.widgets import Label, button
 
@@ -158,7 +158,7 @@ def warnings_page(intents: Intents) -> Form:
     return form
 
 
-def folders_page(intents: Intents) -> Form:
+def watching_page(intents: Intents) -> Form:
     form, lists, rows, offered = Form(intents), {}, {}, set[str]()
     form.add(
         "Apps that a person types in",
@@ -239,7 +239,7 @@ def add_login_switch(form: Form, hint: str = "") -> None:
         finally:
             box.setChecked(await off_loop(LOGIN, desktop.starts_at_login, SYSTEM_LIMIT_S))
         check = await off_loop(LOGIN, partial(desktop.login_check, HOME_VARIABLES), SYSTEM_LIMIT_S)
-        note.setText(quoted(f"It is {check.detail}. {check.remedy or ''}"))
+        note.setText(words.quoted(f"It is {check.detail}. {check.remedy or ''}"))
         note.setVisible(check.ok is False)
 
     box.clicked.connect(lambda: start(settle(box.isChecked()), form))

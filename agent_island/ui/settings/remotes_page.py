@@ -1,19 +1,21 @@
 """The Remotes page of Settings: each remote with its link, and the places that can be added."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QLayout, QLineEdit
 
 from agent_island.remotes.offers import named_for
 from agent_island.remotes.remote import LinkState, Remote
 from agent_island.remotes.saved import Kind, Target
 from agent_island.ui.intents import Intents
+from agent_island.ui.lifetime import when_destroyed
 from agent_island.ui.settings.form import CONTROL_WIDTH, Form
-from agent_island.ui.tasks import sentence, start
+from agent_island.ui.settings.lists import RowsCard
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import Tone, Type
-from agent_island.ui.widgets import STRETCH, Label, button, chip, column, panel, row
+from agent_island.ui.widgets import STRETCH, Label, button, chip, column, row
+from agent_island.ui.words import sentence
 
 MAX_OFFERS = 30
 KINDS = {Kind.SSH: "SSH", Kind.DOCKER: "Container", Kind.WSL: "WSL", Kind.COMMAND: "Command"}
@@ -31,7 +33,7 @@ class RemotesPage(Form):
         self._remotes = intents.service.remotes
         self._offers: list[Target] = []
         self._adding: Target | None = None
-        self._added, self._offered = _Card(), _Card()
+        self._added, self._offered = RowsCard(margin=(3, 1)), RowsCard(margin=(3, 1))
         self.field = QLineEdit(placeholderText="user@host")
         self.field.returnPressed.connect(self._add_typed)
         self.field.setFixedWidth(CONTROL_WIDTH)
@@ -49,7 +51,7 @@ class RemotesPage(Form):
             button("Add", self._add_typed),
             below=column(self.note, self._offered),
         )
-        self.destroyed.connect(partial(_call, self._remotes.on_change(lambda _: self._draw())))
+        when_destroyed(self, self._remotes.on_change(lambda _: self._draw()))
         self._say("")
         self._draw()
 
@@ -125,23 +127,3 @@ class RemotesPage(Form):
         self.note.setText(sentence(text))
         self.note.set_tone(tone)
         self.note.setVisible(bool(text))
-
-
-class _Card(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self._holder = column()
-        self._card: QWidget | None = None
-        self.setLayout(self._holder)
-
-    def show_rows(self, rows: list[QLayout]) -> None:
-        if self._card:
-            self._card.hide()
-            self._card.deleteLater()
-        self._card = panel("card", column(*rows, gap=0, margin=(3, 1)))
-        self._holder.addWidget(self._card)
-        self.setVisible(bool(rows))
-
-
-def _call(unsubscribe: Callable[[], None], _destroyed: object = None) -> None:
-    unsubscribe()

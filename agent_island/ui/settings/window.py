@@ -22,7 +22,7 @@ class SettingsWindow(AppWindow):
             "Alarm": pages.alarm_page(intents),
             "Quiet": pages.quiet_page(intents),
             "Warnings": pages.warnings_page(intents),
-            "Watching": pages.folders_page(intents),
+            "Watching": pages.watching_page(intents),
             "Remotes": RemotesPage(intents),
             "General": pages.general_page(intents),
         }
@@ -34,7 +34,7 @@ class SettingsWindow(AppWindow):
             self.bind(f"Ctrl+{page + 1}", partial(self.tabs.setCurrentIndex, page))
         self.setLayout(column(self.tabs))
         self.setMinimumWidth(130 * GRID)
-        self.resize(165 * GRID, min(150 * GRID, self.screen().availableSize().height() - 10 * GRID))
+        self.resize_to_fit(165 * GRID, 150 * GRID)
         self.bind("Esc", self.close)
         self._loaded: tuple[object, ...] = ()
 

@@ -18,7 +18,7 @@ from agent_island.ui.widgets import Label, column, row
 
 GUARD_MS = 500  # For this long, a key or a click was meant for what was shown before
 YES_KEYS = Key.ALLOW, Key.ALWAYS
-# For yes, for yes with the grant, for no, and in the field.
+# The texts of the three buttons, and the field's placeholder.
 APPROVAL_WORDS = "Allow once", "Always allow", "Deny", "Say what to do instead"
 PLAN_WORDS = "Approve", "Approve with edits", "Send back", "Say what to change"
 
@@ -141,6 +141,7 @@ class AnswerBar(QWidget):
 
     @property
     def _is_armed(self) -> bool:
+        """Whether an answer may be given: none was sent, and the request has been in view."""
         session = self._briefing.session
         is_open = session and not self._outbox.is_sent(session, self._briefing.brief().offer)
         return bool(is_open and self._is_drawn() and not self._guard.isActive())

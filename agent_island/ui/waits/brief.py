@@ -12,8 +12,8 @@ from agent_island.loop.off_loop import off_loop
 from agent_island.service.service import Service
 from agent_island.ui.rendering.allowance import CUT, Allowance
 from agent_island.ui.rendering.parts import Part, Span, Table, paragraph, spelled_out
-from agent_island.ui.tasks import sentence
 from agent_island.ui.theme import Type
+from agent_island.ui.words import sentence
 
 RENDER_LIMIT_S = 10.0
 MAX_OPTIONS, MAX_QUESTION_CHARS = 20, 8_000  # Of one question, which is laid out in one go
@@ -32,13 +32,13 @@ class Brief(NamedTuple):
     is_read_from_end: bool = False
     offer: Offer | None = None  # Set if that request can be answered from here
     may_accept: bool = False  # All that a yes would allow can be seen
-    grant: str | None = None  # This and the next are the offer's, as they are to be shown
-    questions: tuple[Question, ...] = ()
+    grant: str | None = None  # What Always allow would grant, ready to be shown
+    questions: tuple[Question, ...] = ()  # The offer's, ready to be shown
     obstacle: str | None = None  # Why there is no offer, or no yes
 
 
 def preview_brief(wait: Wait, now: float, note: str | None = None) -> Brief:
-    """It is there at once, and stays if no more can be had."""
+    """Shown until the full brief has been read, and in its place if that fails."""
     words = wording.wait_text(wait, now)
     return Brief(tuple(paragraph(Span(words, Type.LARGE)) if words else ()), note)
 

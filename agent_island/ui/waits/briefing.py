@@ -9,10 +9,12 @@ from PySide6.QtCore import QObject, Signal
 from agent_island.core.answers import has_request, takes_reply
 from agent_island.core.session import Session
 from agent_island.service.service import Service
-from agent_island.ui.tasks import sentence, start
+from agent_island.ui.lifetime import when_destroyed
+from agent_island.ui.tasks import start
 from agent_island.ui.waits.brief import Brief, full_brief, preview_brief
+from agent_island.ui.words import sentence
 
-# An offer that goes is nearly always followed by the end of its wait, so its loss is no news yet.
+# When an offer is withdrawn, its wait nearly always ends too. So it is shown for this much longer.
 LOSS_SETTLES_S = 1.0
 
 
@@ -22,24 +24,23 @@ class Briefing(QObject):
     def __init__(self, service: Service, parent: QObject) -> None:
         super().__init__(parent)
         self.session: Session | None = None
-        self.reveals = False
+        self.reveals = False  # Secrets are shown, not masked
         self.may_read = asyncio.Event()  # Reading before the first paint would only slow that
         self._service = service
         self._brief: Brief | None = None
-        self._signs: object = None
+        self._request_marks: object = None
         self._stale = asyncio.Event()
         self._reading: asyncio.Task[None] | None = None
-        stop_observing = service.on_offer_changed(self._on_offer_changed)
-        self.destroyed.connect(lambda: stop_observing())  # noqa: PLW0108 - Qt would pass itself
+        when_destroyed(self, service.on_offer_changed(self._on_offer_changed))
 
     def follow(self, session: Session | None) -> None:
-        before, signs = self._signs, self._signs_of(session)
+        before, request_marks = self._request_marks, self._request_marks_of(session)
         is_same_wait = _content(session) == _content(self.session)
-        self.session, self._signs = session, signs
+        self.session, self._request_marks = session, request_marks
         if not is_same_wait:
             self._brief, self.reveals = None, False
             self._stop_reading()
-        elif signs != before:
+        elif request_marks != before:
             self._read_again()
 
     def brief(self) -> Brief:
@@ -68,7 +69,7 @@ class Briefing(QObject):
         session = self.session
         return bool(session and self._service.offers_answers(session) and takes_reply(session))
 
-    def _signs_of(self, session: Session | None) -> object:
+    def _request_marks_of(self, session: Session | None) -> object:
         """What changes when another request may have taken the place of the one that is shown."""
         if not (session and has_request(session) and self._service.offers_answers(session)):
             return None

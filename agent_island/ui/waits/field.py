@@ -38,7 +38,7 @@ class Field(QPlainTextEdit):
         return self.sizeHint()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Only a chord that it has no use for goes on to the window."""
+        """Only a Ctrl shortcut that the field does not use goes on to the window."""
         if event.key() == Qt.Key.Key_Escape:
             self.window().setFocus()
         elif key_of(event) in (Key.SEND, Key.DENY):

@@ -13,12 +13,13 @@ from agent_island.core.outcome import Outcome
 from agent_island.core.session import Session
 from agent_island.service.service import Service
 from agent_island.ui import words
-from agent_island.ui.tasks import Notice, sentence, start
+from agent_island.ui.notice import Notice
+from agent_island.ui.tasks import start
 
 DONE = {Allow: "Allowed", Deny: "Denied", Choose: "Answered"}
 SUCCESS_SHOWS_MS, FAILURE_SHOWS_MS = 4_000, 30_000
 UNSEEN_AFTER_S = 1.0  # By then a card that has nothing left to show has gone
-MAX_GIVEN = 16
+MAX_CONFIRMED = 16
 KEPT = "What you wrote is kept in the session's field."
 
 
@@ -27,7 +28,7 @@ class Draft:
     """For one session. Its text outlasts the wait that it was written for."""
 
     text: str = ""
-    offer: Offer | None = None  # The one that the rest is for
+    offer: Offer | None = None  # The request that `step` and `picks` are for
     step: int = 0  # Which of its questions is shown
     picks: dict[int, Picked] = field(default_factory=dict)
 
@@ -40,18 +41,18 @@ class Outbox(QObject):
     def __init__(self, service: Service, parent: QObject) -> None:
         super().__init__(parent)
         self.drafts: defaultdict[str, Draft] = defaultdict(Draft)
-        self.news: Outcome | None = None  # Of the latest that was sent
+        self.news: Outcome | None = None  # What became of the latest answer
         self.news_is_seen = False  # Set by a window that shows it, and has the keyboard
         self._service = service
         self._on_their_way: list[object] = []
-        self._given: deque[object] = deque(maxlen=MAX_GIVEN)  # A window may still show these
+        self._confirmed: deque[object] = deque(maxlen=MAX_CONFIRMED)  # A window may still show them
         self._fading = QTimer(self, singleShot=True)
         self._fading.timeout.connect(self._show_news)
 
     def is_sent(self, session: Session, offer: Offer | None) -> bool:
         """Whether that request, or with None that turn, has had its answer."""
         target = _target(session, offer)
-        return target in self._on_their_way or target in self._given
+        return target in self._on_their_way or target in self._confirmed
 
     def answer(self, session: Session, offer: Offer, answer: Answer) -> None:
         sending = self._service.give_answer(session, offer, answer)
@@ -76,10 +77,10 @@ class Outbox(QObject):
             try:
                 await sending
             except IslandError as error:
-                news = Outcome(False, f"{title}: {sentence(str(error))}")
+                news = Outcome(False, f"{title}: {words.sentence(str(error))}")
             else:
                 news = Outcome(True, f"{done}: {title}")
-                self._given.append(target)
+                self._confirmed.append(target)
                 draft.text = draft.text.removeprefix(text)
             finally:
                 self._on_their_way.remove(target)

@@ -6,11 +6,13 @@ from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QLineEdit
 
 from agent_island.service.service import Service
-from agent_island.ui.tasks import Notice, sentence, start
+from agent_island.ui.notice import Notice
+from agent_island.ui.table import Table, TableRow
+from agent_island.ui.tasks import start
 from agent_island.ui.warden import cells
 from agent_island.ui.warden.page import TableOrEmpty, WardenTab
-from agent_island.ui.warden.table import Table, TableRow
 from agent_island.ui.widgets import EmptyState, column
+from agent_island.ui.words import sentence
 from agent_island.warden.audit import FAILURES, MAX_FILTER_CHARS, PAGE_ROWS
 from agent_island.warden.tables import AuditEntry
 

@@ -6,8 +6,8 @@ from agent_island.core.previews import shorten
 from agent_island.core.session import Rule, Session
 from agent_island.ui import words
 from agent_island.ui.marks import Mark, mark_of
+from agent_island.ui.table import Cell
 from agent_island.ui.theme import Tone
-from agent_island.ui.warden.table import Cell
 from agent_island.warden.audit import FAILURES, Result
 from agent_island.warden.senders import PERSON
 from agent_island.warden.tables import AuditEntry
@@ -77,7 +77,7 @@ def moment(at: float | None, now: float) -> Cell:
 
 
 def party(who: str | None) -> Cell:
-    """A push names every session that waits."""
+    """A sender or a recipient. It is shortened, since a push names every session that waits."""
     if not who:
         return Cell(NOTHING, Tone.DIM)
     return Cell("You") if who == PERSON.name else Cell(shorten(who, MAX_PARTY_CHARS), tip=who)

@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QProgressBar
 from agent_island.core import wording
 from agent_island.core.session import Reason
 from agent_island.ui.intents import Intents
-from agent_island.ui.tasks import Notice, start
+from agent_island.ui.notice import Notice
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import Tone, Type
-from agent_island.ui.warden.fleet import some
+from agent_island.ui.warden.fleet import first_few
 from agent_island.ui.widgets import Label, button
 from agent_island.warden.fleet import COUNTDOWN_S, Countdown
 
@@ -25,7 +26,7 @@ class CountdownWindow(Notice):
         super().__init__(f"{countdown.sender.name} wants to stop {turns}", "")
         self._countdown, self._clock = countdown, intents.service.clock
         self.setWindowFlag(Qt.WindowType.WindowStaysOnTopHint)
-        self.message.setText(some([session.name for session in countdown.sessions]))
+        self.message.setText(first_few([session.name for session in countdown.sessions]))
         self.left = Label(kind=Type.STRONG, tone=Tone.WARNING)
         self._bar = QProgressBar(textVisible=False, maximum=round(COUNTDOWN_S * 1_000))
         self._bar.setProperty("role", "warning")

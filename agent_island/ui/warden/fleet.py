@@ -12,9 +12,11 @@ from agent_island.core import wording
 from agent_island.core.errors import IslandError
 from agent_island.core.session import Session, Tier
 from agent_island.service.service import Service
-from agent_island.ui.tasks import Notice, sentence, start
+from agent_island.ui.notice import Notice
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import GRID, Tone
 from agent_island.ui.widgets import Label, Role, button, restyle, row
+from agent_island.ui.words import sentence
 from agent_island.warden.audit import Result
 from agent_island.warden.post import checked
 
@@ -22,7 +24,7 @@ MAX_LISTED = 8
 STOPPING = "Its subagents and workflows stop too. The session stays open."
 
 
-def some(items: Sequence[str], joint: str = ", ") -> str:
+def first_few(items: Sequence[str], joint: str = ", ") -> str:
     more = [f"and {len(items) - MAX_LISTED} more"] if len(items) > MAX_LISTED else []
     return joint.join([*items[:MAX_LISTED], *more])
 
@@ -54,7 +56,7 @@ class FleetButtons(QWidget):
 
     def _confirm(self) -> None:
         running = [one for one in self._sessions if one.has_work]
-        names = some([wording.dotted(one.name, one.title) for one in running], "\n")
+        names = first_few([wording.dotted(one.name, one.title) for one in running], "\n")
         title = f"Stop {wording.counted(len(running), 'turn')}?"
         question = Notice(title, STOPPING, parent=self)
         question.body.addWidget(Label(names, tone=Tone.DIM, wrap=True))
@@ -71,8 +73,8 @@ class FleetButtons(QWidget):
             names.setdefault(reason, []).append(name)
         if names:
             title = f"{wording.counted(sum(map(len, names.values())), 'turn')} could not be stopped"
-            lines = [f"{some(failed)}: {reason}" for reason, failed in names.items()]
-            Notice(title, some(lines, "\n"), parent=self).present()
+            lines = [f"{first_few(failed)}: {reason}" for reason, failed in names.items()]
+            Notice(title, first_few(lines, "\n"), parent=self).present()
 
 
 class Composer(Notice):
@@ -101,7 +103,7 @@ class Composer(Notice):
 
     def _address(self, sessions: Sequence[Session]) -> None:
         self._sessions = sessions
-        self.message.setText(f"To {some([session.name for session in sessions])}")
+        self.message.setText(f"To {first_few([session.name for session in sessions])}")
         self._send.setEnabled(bool(sessions))
 
     async def _send_all(self) -> None:
@@ -112,12 +114,12 @@ class Composer(Notice):
         lines = [line for _, line in sorted(results, key=lambda result: result[0])]
         if not (isValid(self) and self.isVisible()):
             if not all(sent for sent, _ in results):
-                Notice("The message did not reach all", some(lines, "\n")).present()
+                Notice("The message did not reach all", first_few(lines, "\n")).present()
         else:
             self._address(
                 [one for one, (sent, _) in zip(sessions, results, strict=True) if not sent]
             )
-            self._tell(some(lines, "\n"), Tone.ERROR if self._sessions else Tone.DIM)
+            self._tell(first_few(lines, "\n"), Tone.ERROR if self._sessions else Tone.DIM)
             for part in (self.message, self.text, self._send):
                 part.setVisible(bool(self._sessions))
             self.adjustSize()

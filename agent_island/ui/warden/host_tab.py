@@ -5,12 +5,13 @@ from PySide6.QtWidgets import QAbstractItemView
 from agent_island.core import wording
 from agent_island.core.session import Session
 from agent_island.service.service import Service
-from agent_island.ui.tasks import Notice, start
+from agent_island.ui.notice import Notice
+from agent_island.ui.table import Table, TableRow
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import Tone, Type
 from agent_island.ui.warden import cells
 from agent_island.ui.warden.fleet import FleetButtons
 from agent_island.ui.warden.page import LAPSE_MS, TableOrEmpty, WardenTab
-from agent_island.ui.warden.table import Table, TableRow
 from agent_island.ui.widgets import EmptyState, Label, button, column, row
 from agent_island.warden.registry import Agent
 

@@ -10,11 +10,13 @@ from agent_island.push.sending import EXAMPLE
 from agent_island.service.service import Service
 from agent_island.store.secrets import KEPT_IN
 from agent_island.ui.intents import Intents
+from agent_island.ui.lifetime import when_destroyed
 from agent_island.ui.settings.form import Form
-from agent_island.ui.tasks import sentence, start
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import Tone, Type
 from agent_island.ui.warden.page import WardenTab
 from agent_island.ui.widgets import Label, button, column, row, scrolling
+from agent_island.ui.words import sentence
 
 NO_PUSH = "No push is set up, so nothing is sent to the internet."
 ADDRESS_HINT = (
@@ -53,8 +55,7 @@ class InternetTab(WardenTab):
             form.switch("push.preview"),
         )
         self.setLayout(column(scrolling(form)))
-        stop_observing = self._pusher.on_change(lambda _: self.refresh_soon())
-        self.destroyed.connect(lambda: stop_observing())  # noqa: PLW0108 - Qt would pass the object
+        when_destroyed(self, self._pusher.on_change(lambda _: self.refresh_soon()))
 
     def refresh(self) -> None:
         self.form.load()

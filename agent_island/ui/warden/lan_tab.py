@@ -11,13 +11,26 @@ from agent_island.core.wording import UNKNOWN
 from agent_island.peers.naming import MACOS_ADVICE, LinkState, Listing
 from agent_island.service.service import Service
 from agent_island.ui.intents import Intents
+from agent_island.ui.lifetime import when_destroyed
 from agent_island.ui.marks import Mark
-from agent_island.ui.tasks import Notice, code_box, copy, sentence, start
+from agent_island.ui.notice import Notice
+from agent_island.ui.table import Cell, Table, TableRow
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import Tone, Type
 from agent_island.ui.warden import cells
 from agent_island.ui.warden.page import TableOrEmpty, WardenTab
-from agent_island.ui.warden.table import Cell, Table, TableRow
-from agent_island.ui.widgets import STRETCH, EmptyState, Label, button, caption, column, row
+from agent_island.ui.widgets import (
+    STRETCH,
+    EmptyState,
+    Label,
+    button,
+    caption,
+    code_box,
+    column,
+    copy,
+    row,
+)
+from agent_island.ui.words import sentence
 
 HEADERS = "Name", "ID", "Version", "Address", "Agents", "Last seen", "Link"
 LAST_SEEN_MS = 15_000
@@ -70,8 +83,7 @@ class LanTab(WardenTab):
         page = column(head, self._list, row(2, self.detail), foot, gap=3, margin=(4, 3))
         page.setStretchFactor(self._list, 1)
         self.setLayout(page)
-        stop_observing = self._lan.on_change(lambda _: self.refresh_soon())
-        self.destroyed.connect(lambda: stop_observing())  # noqa: PLW0108 - Qt would pass the object
+        when_destroyed(self, self._lan.on_change(lambda _: self.refresh_soon()))
         start(self._load(), on_error=self._show_unreadable)
 
     def refresh(self) -> None:

@@ -1,4 +1,4 @@
-"""What the Warden's own tabs share: they follow it only while they are shown."""
+"""What the tabs share: they follow the Warden only while they are shown."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from agent_island.service.service import Service
-from agent_island.ui.warden.table import Table, TableRow
+from agent_island.ui.table import Table, TableRow
 from agent_island.ui.widgets import EmptyState
 from agent_island.ui.window import REDRAW_MS
 

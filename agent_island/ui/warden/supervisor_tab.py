@@ -6,13 +6,14 @@ from shiboken6 import isValid
 from agent_island.loop.off_loop import off_loop
 from agent_island.service.service import Service
 from agent_island.store.resources import resource
-from agent_island.ui.tasks import copy, sentence, start
+from agent_island.ui.table import Cell, Table, TableRow
+from agent_island.ui.tasks import start
 from agent_island.ui.theme import GRID, Tone
 from agent_island.ui.warden import cells
 from agent_island.ui.warden.host_tab import NO_AGENTS
 from agent_island.ui.warden.page import LAPSE_MS, TableOrEmpty, WardenTab
-from agent_island.ui.warden.table import Cell, Table, TableRow
-from agent_island.ui.widgets import EmptyState, Label, button, caption, column, row
+from agent_island.ui.widgets import EmptyState, Label, button, caption, column, copy, row
+from agent_island.ui.words import sentence
 from agent_island.warden.audit import DECISIONS, FAILURES
 from agent_island.warden.registry import Agent
 from agent_island.warden.supervisor import MAX_NUDGES

@@ -3,25 +3,23 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QHideEvent, QIcon, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from agent_island.core.previews import one_line
 from agent_island.service.service import Service
 from agent_island.store.resources import resource
+from agent_island.ui import words
 from agent_island.ui.intents import Intents
 from agent_island.ui.marks import Mark, StateMark
-from agent_island.ui.tasks import sentence
 from agent_island.ui.theme import GRID
 from agent_island.ui.warden.audit_tab import AuditTab
 from agent_island.ui.warden.host_tab import HostTab
 from agent_island.ui.warden.internet_tab import InternetTab
 from agent_island.ui.warden.lan_tab import LanTab
 from agent_island.ui.warden.supervisor_tab import SupervisorTab
-from agent_island.ui.warden.zoom import Zoom
 from agent_island.ui.widgets import Label, column, panel, row
 from agent_island.ui.window import AppWindow
+from agent_island.ui.zoom import Zoom, saved_percent
 
 TABS: dict[str, Callable[[Service], QWidget]] = {
     "Host": HostTab,
@@ -55,22 +53,21 @@ class WardenWindow(AppWindow):
         self._trouble = panel("strip", trouble)
         self.setLayout(column(self._trouble, self.tabs, gap=0))
 
-        percent = saved(ZOOM) or ""
-        self.zoom = Zoom(self, int(percent[:3]) if percent.isdecimal() else 100)
+        self.zoom = Zoom(self, saved_percent(saved(ZOOM)))
         self.zoom.apply(self)
         self.zoom.changed.connect(self._label_tabs)
         for keys, steps in (("Ctrl+=", 1), ("Ctrl++", 1), ("Ctrl+-", -1)):
             self.bind(keys, partial(self.zoom.step, steps))
         self.bind("Ctrl+0", self.zoom.reset)
-        if not self.restoreGeometry(QByteArray.fromHex((saved(GEOMETRY) or "").encode())):
-            self.resize(self.screen().availableSize().boundedTo(QSize(245 * GRID, 140 * GRID)))
+        if not self.restoreGeometry(self.remembered_state(GEOMETRY)):
+            self.resize_to_fit(245 * GRID, 140 * GRID)
         self.tabs.setCurrentIndex(NAMES.index(name) if (name := saved(TAB) or "") in TABS else 0)
         self.tabs.currentChanged.connect(self._show_tab)
         self._show_tab(self.tabs.currentIndex())
 
     def refresh(self) -> None:
         problems = self.intents.snapshot.problems[:MAX_PROBLEMS]
-        self.problems.setText("\n".join(sentence(one_line(problem)) for problem in problems))
+        self.problems.setText(words.problems(problems))
         self._trouble.setVisible(bool(problems))
 
     def show_page(self, name: str) -> None:
@@ -82,9 +79,8 @@ class WardenWindow(AppWindow):
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
-        remember = self._service.remember
-        remember(ZOOM, str(self.zoom.percent))
-        remember(GEOMETRY, bytes(self.saveGeometry().toHex().data()).decode())
+        self._service.remember(ZOOM, str(self.zoom.percent))
+        self.remember_state(GEOMETRY, self.saveGeometry())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._label_tabs()

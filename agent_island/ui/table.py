@@ -1,4 +1,4 @@
-"""The table that the Warden's tabs share. It keeps its selection while its rows change."""
+"""The table of the Warden and the Usage view. It keeps its selection while its rows change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,6 @@ from PySide6.QtCore import (
     QItemSelection,
     QItemSelectionModel,
     QModelIndex,
-    QPersistentModelIndex,
     Qt,
     Signal,
 )
@@ -24,6 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from agent_island.ui.marks import Mark, mark_icon
+from agent_island.ui.painted_rows import Index
 from agent_island.ui.theme import GRID, MARK_SIZE, Tone, colour
 from agent_island.ui.widgets import tooltip
 
@@ -32,7 +32,6 @@ LEAST_CHARS, MOST_CHARS = 17, 80  # Of a cell's text that its column makes room 
 MAX_MEASURED_ROWS = 500
 TINT_OPACITY = 0.09
 
-Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _TOP = QModelIndex()
 
@@ -96,7 +95,7 @@ class _Rows(QAbstractTableModel):
         return True
 
 
-class _Tinting(QStyledItemDelegate):
+class _FailureTint(QStyledItemDelegate):
     """The style sheet's rule for items hides a model's own background."""
 
     def __init__(self, rows: _Rows) -> None:
@@ -120,7 +119,7 @@ class Table(QTableView):
         super().__init__()
         self.toggled = self._rows.toggled
         self.setModel(self._rows)
-        self.setItemDelegate(_Tinting(self._rows))
+        self.setItemDelegate(_FailureTint(self._rows))
         self.setAccessibleName(name)
         self.setShowGrid(False)
         self.setWordWrap(False)

@@ -1,5 +1,7 @@
 """Ctrl+scroll changes the size of a window's text."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QFontInfo, QWheelEvent
 from PySide6.QtWidgets import QWidget
@@ -10,6 +12,30 @@ NOTCH = 120  # Qt's angle for one notch of a wheel; a touchpad sends parts of it
 _OWN_SIZE = "unzoomedPixelSize"
 
 
+def within_limits(percent: int) -> int:
+    return min(max(percent, MIN_PERCENT), MAX_PERCENT)
+
+
+def saved_percent(saved: str | None) -> int:
+    return within_limits(int(saved[:3])) if saved and saved.isdecimal() else 100
+
+
+class ZoomWheel:
+    """Turns Ctrl+scroll into whole steps."""
+
+    def __init__(self, zoom: Callable[[int], None]) -> None:
+        self._zoom, self._angle = zoom, 0
+
+    def takes(self, event: QWheelEvent) -> bool:
+        if not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            return False
+        self._angle += event.angleDelta().y()
+        if steps := int(self._angle / NOTCH):
+            self._angle -= steps * NOTCH
+            self._zoom(steps)
+        return True
+
+
 class Zoom(QObject):
     """Install it on the window's handle, which gets the wheel before any list can scroll."""
 
@@ -17,12 +43,12 @@ class Zoom(QObject):
 
     def __init__(self, window: QWidget, percent: int) -> None:
         super().__init__(window)
-        self._window, self._angle = window, 0
+        self._window, self._wheel = window, ZoomWheel(self.step)
         self._sizes: set[int] = set()
-        self.percent = min(max(percent, MIN_PERCENT), MAX_PERCENT)
+        self.percent = percent
 
     def step(self, steps: int) -> None:
-        self.percent = min(max(self.percent + steps * STEP_PERCENT, MIN_PERCENT), MAX_PERCENT)
+        self.percent = within_limits(self.percent + steps * STEP_PERCENT)
         self.apply(self._window)
 
     def reset(self) -> None:
@@ -30,7 +56,7 @@ class Zoom(QObject):
         self.apply(self._window)
 
     def apply(self, top: QWidget) -> None:
-        """Give it a new part before that has a parent."""
+        """To the window, or to a new part of it before that is given a parent."""
         for widget in top.findChildren(QWidget):
             if widget.window() is top and not widget.property(_OWN_SIZE):
                 widget.setProperty(_OWN_SIZE, size := QFontInfo(widget.font()).pixelSize())
@@ -45,12 +71,4 @@ class Zoom(QObject):
         self.changed.emit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not isinstance(event, QWheelEvent):
-            return False
-        if not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            return False
-        self._angle += event.angleDelta().y()
-        if steps := int(self._angle / NOTCH):
-            self._angle -= steps * NOTCH
-            self.step(steps)
-        return True
+        return isinstance(event, QWheelEvent) and self._wheel.takes(event)
