@@ -30,7 +30,7 @@ from agent_island.loop.listeners import Listeners
 
 log = logging.getLogger(__name__)
 
-HEARTBEAT_S = 1.0
+HEARTBEAT_S = 2.0
 SLEEP_GAP_S = 20.0  # Between two heartbeats
 SHORTEST_TIMER_S = 0.002  # Qt wakes a little early
 # Anything further off is left to the heartbeat, as qasync keeps cancelled timers until due.
@@ -72,7 +72,7 @@ class Engine:
         self._own_snoozes: dict[str, float] = {}  # The same, by session
         self._opened: dict[str, int] = {}  # For `next_to_open`
         self._timer: asyncio.Handle | None = None
-        self._step_is_queued = self._stepping = self._closed = False
+        self._step_is_queued = self._stepping = self._closed = self._has_timer = False
         self._beat_at: float | None = None  # The last heartbeat
         self._roster_due: float | None = None  # By the wall clock
         self._alarm_due: float | None = None  # By the steady clock
@@ -216,7 +216,7 @@ class Engine:
         return explanation(self.find(session_id), decision, self.clock.wall())
 
     def is_overdue(self) -> bool:
-        """Whether to `step`: for a far deadline, after sleep, or for a change of the wall clock.
+        """Whether to `step`: for a deadline that nears, after sleep, or when the clock is set.
 
         Ask it every HEARTBEAT_S, from any thread.
         """
@@ -224,7 +224,8 @@ class Engine:
         if self._has_slept(now):
             return True
         self._beat_at = now
-        return self._delay_s(now) <= 0
+        delay_s = self._delay_s(now)
+        return delay_s <= (0 if self._has_timer else HEARTBEAT_S)
 
     def close(self) -> None:
         self._closed = True
@@ -257,7 +258,9 @@ class Engine:
             )
 
     def _set_timer(self) -> None:
-        if (delay_s := self._delay_s(self.clock.steady())) <= LONGEST_TIMER_S:
+        delay_s = self._delay_s(self.clock.steady())
+        self._has_timer = delay_s <= LONGEST_TIMER_S
+        if self._has_timer:
             delay_s = max(delay_s, SHORTEST_TIMER_S)
             self._timer = asyncio.get_running_loop().call_later(delay_s, self.step)
 

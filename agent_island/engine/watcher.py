@@ -12,13 +12,14 @@ from agent_island.clients.registry import CLIENTS
 from agent_island.core.durations import DAY_S
 from agent_island.core.sighting import HomeKey, Report, SourceOptions
 from agent_island.disk.troubles import NO_ANSWER, unreadable
+from agent_island.loop.clock import next_beat
 
 log = logging.getLogger(__name__)
 
 HUNG_S = 10.0  # After this long with no progress, the person is told
 STUCK_S = 4.0  # After this long with no progress, commands keep away from the home
 LASTING_S = 3.0  # A shorter trouble is not worth telling
-ASK_FOR_PROBLEMS_S = 1.0
+ASK_FOR_PROBLEMS_S = 3.0
 RESTART_S = 2.0
 LONGEST_RESTART_S = 60.0
 
@@ -89,7 +90,7 @@ class Watcher:
         while not self._stopped.is_set():
             now = self._busy_since = time.monotonic()
             if now >= ask_at:
-                ask_at = now + ASK_FOR_PROBLEMS_S
+                ask_at = next_beat(ASK_FOR_PROBLEMS_S, now)
                 self._problems = source.problems(LASTING_S)
                 self._hung_projects = source.hung_projects()
             if report := source.poll():

@@ -1,7 +1,17 @@
-"""The two clocks that the engine goes by."""
+"""The two clocks that the engine goes by, and the beat that all polling keeps."""
 
 import sys
 import time
+
+
+def next_beat(every_s: float, tick: float) -> float:
+    """The next multiple on the monotonic clock. Polls that wake together cost half as much."""
+    return (tick // every_s + 1) * every_s
+
+
+def until_next_beat_s(every_s: float) -> float:
+    tick = time.monotonic()
+    return next_beat(every_s, tick) - tick
 
 
 class Clock:

@@ -28,6 +28,11 @@ class Errands(Generic[T]):
         with self._lock:
             return key in self._running or key in self._results
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether any call is running, or has a result to take."""
+        return bool(self._running or self._results)
+
     def run(self, calls: Mapping[str, Callable[[], T]]) -> list[str]:
         """Make the calls in order, until one is slow. Returns the keys of those not begun."""
         waiting = deque((key, call) for key, call in calls.items() if key not in self)

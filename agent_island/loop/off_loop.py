@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import ParamSpec, TypeVar
 
+from agent_island.loop.clock import until_next_beat_s
 from agent_island.loop.jobs import Job
 
 T = TypeVar("T")
@@ -27,7 +28,7 @@ async def next_value(probe: Callable[[], T], known: T, every_s: float) -> T:
     done, cancelled = asyncio.Event(), threading.Event()
 
     def poll() -> T:
-        while (value := probe()) == known and not cancelled.wait(every_s):
+        while (value := probe()) == known and not cancelled.wait(until_next_beat_s(every_s)):
             pass
         return value
 

@@ -4,11 +4,15 @@ import time
 from collections.abc import Callable, Mapping
 
 from agent_island.core.owners import Run
+from agent_island.loop.clock import next_beat
 from agent_island.machine import processes
 from agent_island.machine.processes import LiveProcess
 
 MAX_ENDED = 64
-LOOK_EVERY_S, RESTING_LOOK_EVERY_S = 1.0, 5.0  # The second while there is none
+LOOK_EVERY_S = 1.0
+# While there is none, the pause grows with the time since the client was last in use. No alarm
+# waits for it, since a new record brings a look forward.
+SHORTEST_REST_S, LONGEST_REST_S, REST_SHARE = 5.0, 25.0, 0.5
 
 
 class Runs:
@@ -25,7 +29,8 @@ class Runs:
         self._passed: set[int] = set()
         self._told: set[int] = set()
         self._new: dict[int, float | None] = {}  # It may not have loaded its program yet
-        self._looked_at: float | None = None
+        self._looked_at: float | None = None  # By the wall clock
+        self._look_at, self._used_at = 0.0, time.monotonic()
 
     @property
     def all(self) -> list[Run]:
@@ -37,8 +42,7 @@ class Runs:
 
     def refresh(self) -> bool:
         """Look if that is due. Returns whether one has begun or ended since the last call."""
-        every_s = LOOK_EVERY_S if self._running else RESTING_LOOK_EVERY_S
-        if abs(time.time() - (self._looked_at or 0.0)) >= every_s:
+        if time.monotonic() >= self._look_at:
             self._look()
         before, self._told = self._told, set(self._running)
         return before != self._told
@@ -46,6 +50,7 @@ class Runs:
     def look_since(self, at: float | None) -> None:
         """So that whichever was running then is known."""
         if (self._looked_at or 0.0) < min(at or 0.0, time.time()):
+            self._used_at = time.monotonic()
             self._look()
 
     def holding(self, pid: int) -> Run | None:
@@ -73,6 +78,15 @@ class Runs:
             pid: one for pid, one in found.items() if processes.parent_pid_of(one[1]) not in family
         }
         self._passed, self._new, self._looked_at = pids, fresh if self._looked_at else {}, now
+        self._plan_next_look()
+
+    def _plan_next_look(self) -> None:
+        tick = time.monotonic()
+        if self._running:
+            self._used_at, self._look_at = tick, next_beat(LOOK_EVERY_S, tick)
+        else:
+            rest_s = (tick - self._used_at) * REST_SHARE
+            self._look_at = tick + min(max(rest_s, SHORTEST_REST_S), LONGEST_REST_S)
 
     def _run(self, pid: int, absent_at: float | None) -> tuple[Run, LiveProcess] | None:
         process = processes.with_pid(pid)

@@ -16,7 +16,7 @@ from agent_island.store.settings_file import (
     as_saved,
 )
 
-LOOK_AGAIN_S = 1.0
+LOOK_AGAIN_S = 2.0  # For an edit by hand: `config set` tells the app
 READ_LIMIT_S = 5.0
 SAVE_LIMIT_S = LOCK_WAIT_S + 10.0
 

@@ -19,6 +19,7 @@ from agent_island.core.turn import Phase
 from agent_island.core.waits import OldWaits
 from agent_island.core.wsl import wsl_place
 from agent_island.disk.stamps import NOT_THERE
+from agent_island.loop.clock import next_beat, until_next_beat_s
 from agent_island.transcripts.closures import Closures
 
 BUSY_POLL_S, SLOW_S = 0.15, 1.0
@@ -30,7 +31,7 @@ LOG_LEAD_S = 600.0  # The line that names a session's process may be this much o
 
 class OpenCodeSource(Source):
     def __init__(self, client: Client, home: str, options: SourceOptions) -> None:
-        self._client, self._key = client, HomeKey(client.id, home)
+        self._key, self._default_home = HomeKey(client.id, home), client.default_home()
         self._old_waits = OldWaits(options.watching_since or time.time())
         is_moved = client.home_variable in os.environ
         self._is_default = client.is_usual_home(home, os.path.expanduser("~")) and not is_moved
@@ -43,7 +44,7 @@ class OpenCodeSource(Source):
         self._asking: dict[str, frozenset[str]] = {}
         self._failing_since: dict[str, float] = {}
         self._away: str | None = None
-        self._listed_at = self._evicted_at = float("-inf")
+        self._list_at = self._evicted_at = float("-inf")
 
     def survey(self, since: float, is_wanted: Callable[[str], bool] | None = None) -> Report:
         self._runs.refresh()
@@ -57,8 +58,8 @@ class OpenCodeSource(Source):
         return self._look(time.time() - DAY_S)
 
     def wait(self) -> None:
-        is_in_use = POLL_EVERY_S if self._runs.running else SLOW_S
-        time.sleep(BUSY_POLL_S if self._busy else is_in_use)
+        unless_busy_s = POLL_EVERY_S if self._runs.running else SLOW_S
+        time.sleep(until_next_beat_s(BUSY_POLL_S if self._busy else unless_busy_s))
 
     def problems(self, lasting_s: float) -> list[str]:
         causes = {path: one.trouble for path, one in self._databases.items() if one.trouble}
@@ -81,16 +82,19 @@ class OpenCodeSource(Source):
         has_new_owners, self._owners.has_changed = self._owners.has_changed, False
         if self._runs.refresh() or has_new_owners:
             stale.update(self._sightings)
-        stale.update(self._closures.new_deaths(now), self._with_new_asks(stale, now))
+        deaths = self._closures.new_deaths(now)
+        if not (stale or deaths or self._busy or self._asking):
+            return Report(self._key)
+        stale.update(deaths, self._with_new_asks(stale, now))
         return self._report(stale, now)
 
     def _list_databases(self) -> set[str]:
         """Returns the sessions of those that have gone."""
-        if (tick := time.monotonic()) < self._listed_at + SLOW_S:
+        if (tick := time.monotonic()) < self._list_at:
             return set()
-        self._listed_at = tick
+        self._list_at = next_beat(SLOW_S, tick)
         try:
-            paths = databases_in(self._key.root, self._client.default_home())
+            paths = databases_in(self._key.root, self._default_home)
         except OSError as error:
             self._away = NOT_THERE if isinstance(error, FileNotFoundError) else error.strerror
             return set()
