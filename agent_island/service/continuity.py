@@ -3,12 +3,16 @@
 import asyncio
 import logging
 import threading
+import time
+from collections import deque
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from agent_island.core.errors import IslandError
 from agent_island.core.memory import MAX_NOTES, Memory, Note, Recollection
+from agent_island.core.snapshot import Snapshot
 from agent_island.engine.engine import Engine
 from agent_island.loop.off_loop import off_loop
 from agent_island.store.alarm_memory import load_memory, save_memory
@@ -20,6 +24,8 @@ DISK_LIMIT_S = 3.0
 RETRY_S = 10.0
 # Any change in the sessions saves it again after this long, which dates a crash.
 REFRESH_S = 600.0
+# After that many saves within that time, the next one waits.
+BURST_SAVES, BURST_S, BURST_PAUSE_S = 10, 60.0, 5.0
 
 
 class Continuity:
@@ -29,7 +35,8 @@ class Continuity:
         self._earlier: tuple[Note, ...] = ()
         self._saved: Memory | None = None
         self._may_write = False  # Never over a file that could not be read
-        self._changed = asyncio.Event()
+        self._changed, self._urgent = asyncio.Event(), asyncio.Event()
+        self._saved_at: deque[float] = deque(maxlen=BURST_SAVES)
         self._writing = threading.Lock()
         self._latest: Memory | None = None
 
@@ -61,12 +68,16 @@ class Continuity:
             engine.snooze_one(session_id, until - now)
 
     async def run(self) -> None:
-        stop_observing = self._engine.on_snapshot(lambda _: self._changed.set())
-        stop_listening = self._engine.on_acknowledged(lambda _: self._changed.set())
+        stop_observing = self._engine.on_snapshot(self._on_snapshot)
+        stop_listening = self._engine.on_acknowledged(lambda _: self._save_at_once())
         try:
             while True:
                 self._changed.clear()
+                self._urgent.clear()
+                before = self._saved
                 if await self._save(was_quit=False):
+                    if self._saved is not before:
+                        await self._pause_in_a_burst()
                     await self._changed.wait()
                 else:
                     await asyncio.sleep(RETRY_S)
@@ -77,6 +88,23 @@ class Continuity:
     async def finish(self, *, was_quit: bool) -> None:
         self._saved = None
         await self._save(was_quit=was_quit)
+
+    def _on_snapshot(self, snapshot: Snapshot) -> None:
+        self._changed.set()
+        saved, snoozes = self._latest, (snapshot.snoozed_until, snapshot.own_snoozes)
+        if saved and snoozes != (saved.snoozed_until, saved.own_snoozes):
+            self._save_at_once()
+
+    def _save_at_once(self) -> None:
+        self._changed.set()
+        self._urgent.set()
+
+    async def _pause_in_a_burst(self) -> None:
+        """A wait that a crash keeps from being saved rings again. What the person did is urgent."""
+        self._saved_at.append(now := time.monotonic())
+        if len(self._saved_at) == BURST_SAVES and now - self._saved_at[0] < BURST_S:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._urgent.wait(), BURST_PAUSE_S)
 
     async def _save(self, *, was_quit: bool) -> bool:
         engine, saved = self._engine, self._saved

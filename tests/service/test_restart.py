@@ -1,8 +1,10 @@
 """What the app carries over a crash, an upgrade and a quit."""
 
+import asyncio
 import json
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from agent_island.core.ring_rules import Decision, Ruling
 from agent_island.core.session import Process, Reason, Session, State, Tier, Wait
 from agent_island.demo.writers import ClaudeSession, CodexThread
 from agent_island.ipc.client import call
+from agent_island.service import continuity
 from agent_island.store.alarm_memory import FILE_NAME, load_memory
 from tests.support.instance import Served, ask
 from tests.support.ringing import others_ringing, rang_for, ruled
@@ -162,3 +165,20 @@ async def test_one_sessions_snooze_outlasts_a_restart(places):
 
     async with started(places) as service:
         assert service.snapshot.own_snoozes == {"web": pytest.approx(until_s, abs=1)}
+
+
+async def test_a_burst_is_saved_less_often_but_what_the_person_does_at_once(places, monkeypatch):
+    monkeypatch.setattr(continuity, "BURST_SAVES", 2)
+    monkeypatch.setattr(continuity, "BURST_PAUSE_S", 1_000.0)
+    first, second = live(places), live(places)
+    on_disk = partial(asyncio.to_thread, saved, places)
+    async with started(places) as service:
+        await rang_for(service, first.finish())
+        await asyncio.to_thread(until, lambda: saved(places).notes)
+        await rang_for(service, second.finish())
+        assert len((await on_disk()).notes) == 1
+
+        service.snooze(60)
+        await asyncio.to_thread(until, lambda: saved(places).snoozed_until)
+        service.engine.acknowledge(first.id)
+        await asyncio.to_thread(until, lambda: any(one.acknowledged for one in saved(places).notes))
