@@ -17,7 +17,8 @@ from agent_island.core.session import Process
 from agent_island.core.sighting import Compaction
 from agent_island.loop.jobs import Job
 
-RECHECK_S = 3.0
+RECHECK_S, LONGEST_RECHECK_S = 3.0, 60.0
+RECHECK_EACH_FILE_S = 0.5  # So that many projects cost no more than a few
 HUNG_AFTER_S = 2.0
 
 Lookup = Callable[[Reads, str | None, Process | None, str | None], Compaction]
@@ -77,7 +78,7 @@ class Compactions:
         self._seen: dict[str | None, Seen] = {}
         self._a_search_ended = threading.Event()
         self._recheck: _Recheck | None = None
-        self._rechecked_at = 0.0
+        self._rechecked_at, self._recheck_s = 0.0, RECHECK_S
 
     def get(
         self, session_id: str, cwd: str | None, process: Process | None, model: str | None
@@ -92,9 +93,10 @@ class Compactions:
 
     def refresh(self, now: float) -> set[str]:
         """The sessions whose answer has changed since the last call."""
-        self._collect()
-        self._end_recheck()
-        if not self._recheck and abs(now - self._rechecked_at) >= RECHECK_S:
+        if self._searches or self._recheck:
+            self._collect()
+            self._end_recheck()
+        if not self._recheck and abs(now - self._rechecked_at) >= self._recheck_s:
             self._rechecked_at = now
             self._begin_recheck()
         changed, self._changed = self._changed, set()
@@ -103,6 +105,8 @@ class Compactions:
     @property
     def pending(self) -> bool:
         """Whether `refresh` is about to have news: a lookup is under way, and has not hung."""
+        if not self._searches:
+            return bool(self._changed)
         now = time.monotonic()
         return bool(self._changed) or any(
             search.job.wait() or now < search.hung_at for search in self._searches.values()
@@ -163,6 +167,8 @@ class Compactions:
         self._seen = {cwd: seen for cwd, seen in self._seen.items() if cwd in in_use}
         if idle := {cwd: seen for cwd, seen in self._seen.items() if cwd not in self._searches}:
             self._recheck = _Recheck(idle)
+        files = sum(map(len, idle.values()))
+        self._recheck_s = min(max(files * RECHECK_EACH_FILE_S, RECHECK_S), LONGEST_RECHECK_S)
 
     def _end_recheck(self) -> None:
         recheck = self._recheck
