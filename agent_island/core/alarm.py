@@ -17,7 +17,7 @@ from agent_island.core.ring_rules import Conditions, Decision, Ruling, keeps_qui
 from agent_island.core.session import Reason, Session, Wait, by_need
 from agent_island.core.tracked import ANNOUNCED, SEEN, UNSEEN, Stage, TrackedWait
 
-SETTLE_S = 0.25  # After the newest wait of a burst
+SETTLE_S = 0.22  # After the newest wait of a burst
 LONGEST_SETTLE_S = 0.42  # After its first
 SHORTEST_SETTLE_S = 0.15  # For any one wait
 RECHECK_HELD_S = 1.0

@@ -54,13 +54,13 @@ class FileEvents:
         self._home, self._on_path = home, on_path
         self._observer: BaseObserver | None = None
         self._notices: _LimitNotices | None = None
-        self._awaited = False
+        self.is_awaited = False  # The folder is not there yet
         self._watched: tuple[int, int] | None = None
 
     @property
     def active(self) -> bool:
         """Also while there is no folder, so that a client that is not used costs little."""
-        return (self._observer is not None and not self.problem) or self._awaited
+        return (self._observer is not None and not self.problem) or self.is_awaited
 
     def renew(self, *, wanted: bool) -> bool:
         """Watch the folder that is there now. Returns whether the watch changed."""
@@ -68,7 +68,7 @@ class FileEvents:
         # A network share or WSL sends no events, and asking can hang.
         wanted = wanted and not folder.startswith("\\\\")
         identity = _identity(folder) if wanted else None
-        self._awaited = wanted and identity is None
+        self.is_awaited = wanted and identity is None
         observer = self._observer
         lost = observer is not None and not all(one.is_alive() for one in observer.emitters)
         if identity == self._watched and not lost:

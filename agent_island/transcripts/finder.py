@@ -6,7 +6,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Collection, Container, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -57,6 +57,15 @@ class Finder:
     def is_linked(self, path: str) -> bool:
         return path.startswith(self._link_prefixes)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether every folder can be listed, and none is behind a link."""
+        return not (self._links or self._errors)
+
+    def count(self) -> int:
+        """How many files and folders a scan looks at."""
+        return len(self._sizes) + sum(map(len, self._sizes.values()))
+
     def troubles(self) -> dict[str, str]:
         """Why each folder that could not be listed could not."""
         return self._errors | dict.fromkeys(self._listings.running_for(0), NO_ANSWER)
@@ -73,15 +82,25 @@ class Finder:
             self._written_at.pop(folder, None)
             self._errors.pop(folder, None)
         self._follow({real: link for real, link in self._links.items() if link not in gone})
-        hot = set(tops)
-        for latest in heapq.nlargest(
-            HOT_FOLDERS, self._written_at, key=self._written_at.__getitem__
-        ):
-            folder = latest
-            while folder in self._sizes and folder not in hot:
-                hot.add(folder)
-                folder = os.path.dirname(folder)
-        self._hot = {folder: self._hot.get(folder) for folder in hot}
+        self._choose_hot(since)
+
+    def scan_changed(self, since: float, changed_since: float) -> Iterator[list[str]]:
+        """As `scan`, but only in the folders that have gained or lost a file since then.
+
+        The folders of old sessions and of old days are passed over, as nothing new begins there.
+        """
+        names = self._home.names_since(since)
+        deepest = self._home.transcript_folders[0].count(os.sep) + self._home.project_depth
+        recent = self._with_those_above(k for k, at in self._written_at.items() if at >= since)
+        for known in [one for one in self._sizes if one in recent or one.count(os.sep) <= deepest]:
+            self.progress_at = time.monotonic()
+            found = None if self.is_linked(known + os.sep) else stamp(known)
+            if found and found.modified_ns / 1e9 < changed_since:
+                yield []
+                continue
+            for folder, files in self._walk([known], skip=self._sizes):
+                self._hot.setdefault(folder, None)
+                yield self._news(folder, files, since, names)
 
     def scan_hot(self, since: float, now: float) -> Iterator[str]:
         """The news in the folders that changed last, where new sessions nearly always appear."""
@@ -113,6 +132,22 @@ class Finder:
                     yield start + file.name, _stat(file)
                 except OSError:
                     continue
+
+    def _choose_hot(self, since: float) -> None:
+        """Those written since then, or at least the latest, each with the folders above it."""
+        written_at = self._written_at
+        latest = heapq.nlargest(HOT_FOLDERS, written_at, key=written_at.__getitem__)
+        recent = [one for one in latest if written_at[one] >= since] or latest[:1]
+        self._hot = {folder: self._hot.get(folder) for folder in self._with_those_above(recent)}
+
+    def _with_those_above(self, folders: Iterable[str]) -> set[str]:
+        found = set(self._home.transcript_folders)
+        for deepest in folders:
+            folder = deepest
+            while folder in self._sizes and folder not in found:
+                found.add(folder)
+                folder = os.path.dirname(folder)
+        return found
 
     def _news(
         self, folder: str, files: list[Entry], since: float, names: tuple[str, str]

@@ -1,13 +1,16 @@
 """Following one transcript. Size against offset is the truth, and no file stays open."""
 
 import errno
+import os
 import time
+from collections.abc import Iterable
 from typing import IO
 
 from agent_island.core.spending import joined
 from agent_island.core.waits import OldWaits
 from agent_island.disk.files import open_transcript, size_of
 from agent_island.disk.lines import forward
+from agent_island.disk.long_paths import reachable
 from agent_island.disk.stamps import Stamp, stamp_unless_gone
 from agent_island.transcripts.decoder import Decoder
 from agent_island.transcripts.first_read import IN_A_FLOOD, read_head_and_tail
@@ -25,20 +28,20 @@ TICK_S = 0.001  # Records are stamped no finer
 
 class Follower:
     def __init__(self, path: str, decoder: Decoder, news_since: float) -> None:
-        self.path = path
+        self.path, self.system_path = path, reachable(path)
         self.digest = decoder.blank()
         self.old_waits = OldWaits(news_since)
         self.stamp: Stamp | None = None
         self.behind = False  # The last slice did not reach the end
         self.is_gone = False
         self.trouble: str | None = None  # Why it cannot be read at present
-        self._changed_at = 0.0
+        self.retry_at: float | None = None  # After a read that failed
+        self.changed_at = 0.0  # When the file last did
         self._current_at = 0.0  # When nothing was last known to be unread
         self._decoder = decoder
         self._offset: int | None = None
         self._searched = 0  # No newline lies between the offset and here
         self._fingerprint = b""  # The bytes before the offset, which tell a rewrite
-        self._retry_at: float | None = None
 
     @property
     def has_session(self) -> bool:
@@ -46,7 +49,7 @@ class Follower:
 
     @property
     def active_at(self) -> float:
-        return max(self._changed_at, self.digest.clock or 0.0)
+        return max(self.changed_at, self.digest.clock or 0.0)
 
     def is_current(self, now: float) -> bool:
         """Whether `poll` would find nothing to do. It reads nothing but the file's size."""
@@ -54,9 +57,9 @@ class Follower:
             found = stamp_unless_gone(self.path)
         except OSError:
             return False
-        retry = self._retry_at is not None and now >= self._retry_at
+        retry = self.retry_at is not None and now >= self.retry_at
         current = found is not None and found == self.stamp and not (self.behind or retry)
-        if current and self._retry_at is None:
+        if current and self.retry_at is None:
             self._current_at, self.trouble, self.is_gone = now, None, False
         return current
 
@@ -91,20 +94,20 @@ class Follower:
         self.is_gone = found is None
         if found is None:
             return
-        self._changed_at = now if self.stamp else found.modified_ns / 1e9
+        self.changed_at = now if self.stamp else found.modified_ns / 1e9
         if self.stamp and now < self.old_waits.before - WRITE_DELAY_S:
             self.old_waits = OldWaits(now - WRITE_DELAY_S)  # The clock went back
         self.stamp = found
         with open_transcript(self.path) as file:
             self._read(file, now, news_since)
-        self._retry_at = self.trouble = None
+        self.retry_at = self.trouble = None
 
     def _note_failure(self, error: OSError, now: float) -> None:
         if error.errno in (errno.EINVAL, errno.EFBIG):  # It will be no different until it changes
             self._decoder.skip("a file that cannot be read")
-            self._retry_at = float("inf")
+            self.retry_at = float("inf")
         else:
-            self._retry_at = now + RETRY_S
+            self.retry_at = now + RETRY_S
             self.trouble = None if error.errno == errno.ENOENT else error.strerror or str(error)
 
     def _read(self, file: IO[bytes], now: float, news_since: float) -> None:
@@ -157,6 +160,18 @@ class Follower:
             headless_since=new.headless_since or (None if new.opened_at else old.headless_since),
         )
         return offset
+
+
+def all_stand_still(followers: Iterable[Follower]) -> bool:
+    """As `is_current` for each. This loop is most of an idle home's cost, so it calls little."""
+    for one in followers:
+        try:
+            found = os.stat(one.system_path)
+        except (OSError, ValueError):
+            return False
+        if (found.st_size, found.st_mtime_ns, found.st_ino) != one.stamp or one.retry_at:
+            return False
+    return True
 
 
 def _before(file: IO[bytes], offset: int) -> bytes:

@@ -20,6 +20,7 @@ class Home(Protocol):
     root: str
     transcript_folders: tuple[str, ...]  # Only the first is watched for file events
     suffixes: tuple[str, ...]  # Of its transcripts' names
+    project_depth: int = 0  # How far down its projects' folders are, if it has any
     skipped_folders: tuple[str, ...]  # The names of folders that hold no transcript
 
     def session_id_of(self, path: str) -> str | None:

@@ -47,6 +47,8 @@ class HomeFiles:
         self._paths: dict[str, set[str]] = {}  # By session
         self._filed: dict[str, tuple[str, Digest]] = {}  # By path: its session and last digest
         self._stale: set[str] = set()
+        self._touched: set[str] = set()
+        self._troubled: dict[str, Follower] = {}  # Those that have had a read fail, by path
         self._announced: frozenset[str] = frozenset()  # As of the latest read
         self._skipped: Counter[str] = Counter()
         self._skipped_reported = 0
@@ -100,15 +102,7 @@ class HomeFiles:
     ) -> set[str]:
         """Read what is new in these files, and follow them. Returns those with more to read."""
         wanted = [path for path in paths if self._needs_reading(path, now, news_since)]
-        if wanted:
-            self._announced = frozenset(self.home.announced())
-        urgent = [path for path in wanted if not self._can_wait(path)]
-        is_crowded = len(self.reads.running_for(0)) >= MAX_SLOW_READS
-        calls = {
-            path: partial(self._poll, self.followers[path], now, news_since, is_first_look)
-            for path in (urgent if is_crowded else (*urgent, *wanted))
-        }
-        unread = set(self.reads.run(calls))
+        unread = self._begin_reads(wanted, now, news_since, is_first_look) if wanted else set()
         for path, outcome in self.reads.take().items():
             if outcome:
                 self._fail(outcome)
@@ -116,12 +110,21 @@ class HomeFiles:
                 unread.add(path)
         return unread
 
+    def take_touched(self) -> set[str]:
+        """The files that have been read, begun or let go since the last call."""
+        touched, self._touched = self._touched, set()
+        return touched
+
     def refresh_home(self, now: float) -> set[str]:
         """Returns the open sessions with no transcript whose surroundings changed."""
         changed = self.home.refresh(now)
-        changed = {*self.sightings, *self.home.announced()} if changed is None else set(changed)
-        self._stale.update(changed, self._closures.new_deaths(now))
-        return changed - self._paths.keys()
+        self._stale.update(self._closures.new_deaths(now))
+        if changed is None:
+            changed = {*self.sightings, *self.home.announced()}
+        elif not changed:
+            return set()
+        self._stale.update(changed)
+        return {session_id for session_id in changed if session_id not in self._paths}
 
     def missing(self) -> set[str]:
         """Open sessions and parents whose transcript is not followed."""
@@ -143,8 +146,7 @@ class HomeFiles:
         for follower in old:
             digest = follower.digest
             if digest.header.session_id not in kept and digest.continued_in not in self.sightings:
-                del self.followers[follower.path]
-                self._unfile(follower.path)
+                self._let_go(follower.path)
 
     @property
     def has_news(self) -> bool:
@@ -153,7 +155,7 @@ class HomeFiles:
     def problems(self, lasting_s: float) -> list[str]:
         """What has kept part of the home from being read, for at least that long."""
         causes = self.finder.troubles() | self.home.troubles()
-        causes |= {path: one.trouble for path, one in self.followers.items() if one.trouble}
+        causes |= {path: one.trouble for path, one in self._troubled.items() if one.trouble}
         causes |= dict.fromkeys(self.reads.running_for(SLOW_READ_S), NO_ANSWER)
         if self.away:
             causes = {self.home.root: self.away}
@@ -161,6 +163,8 @@ class HomeFiles:
         return [*self._troubles.lasting(causes, lasting_s), *slow]
 
     def report(self) -> Report:
+        if not self._stale:
+            return Report(self._key, skipped=self._newly_skipped())
         seen, lost, now = [], [], time.time()
         for session_id in self._stale:
             old = self.sightings.get(session_id)
@@ -179,10 +183,11 @@ class HomeFiles:
                 self.home.forget(session_id)
                 self._closures.forget(session_id)
         self._stale.clear()
-        total = self._skipped.total()
-        skipped = tuple(self._skipped.items()) if total > self._skipped_reported else ()
-        self._skipped_reported = total
-        return Report(self._key, tuple(seen), tuple(lost), skipped)
+        return Report(self._key, tuple(seen), tuple(lost), self._newly_skipped())
+
+    def _newly_skipped(self) -> tuple[tuple[str, int], ...]:
+        before, self._skipped_reported = self._skipped_reported, self._skipped.total()
+        return tuple(self._skipped.items()) if self._skipped_reported > before else ()
 
     def _read_all(self, paths: Iterable[str], now: float) -> None:
         news_since = self._watching_since or now
@@ -191,6 +196,20 @@ class HomeFiles:
             time.sleep(0 if unread else LOOK_AGAIN_S)
             unread = self.read(unread, now, news_since, is_first_look=True)
         self.read((), now, news_since)
+
+    def _begin_reads(
+        self, wanted: list[str], now: float, news_since: float, is_first_look: bool
+    ) -> set[str]:
+        """Returns those that a slow read has kept from their turn."""
+        self._touched.update(wanted)
+        self._announced = frozenset(self.home.announced())
+        urgent = [path for path in wanted if not self._can_wait(path)]
+        is_crowded = len(self.reads.running_for(0)) >= MAX_SLOW_READS
+        calls = {
+            path: partial(self._poll, self.followers[path], now, news_since, is_first_look)
+            for path in (urgent if is_crowded else (*urgent, *wanted))
+        }
+        return set(self.reads.run(calls))
 
     def _needs_reading(self, path: str, now: float, news_since: float) -> bool:
         if path in self.reads:
@@ -223,10 +242,12 @@ class HomeFiles:
     def _file(self, path: str) -> bool:
         """Note what a read has changed. Returns whether there is more to read."""
         follower = self.followers[path]
+        self._touched.add(path)
+        if follower.trouble:
+            self._troubled[path] = follower
         if follower.is_gone:
             if self.look_for_home():
-                del self.followers[path]
-                self._unfile(path)
+                self._let_go(path)
             return False
         session_id = follower.digest.header.session_id
         if follower.has_session and self._filed.get(path, ("", None))[1] is not follower.digest:
@@ -237,6 +258,12 @@ class HomeFiles:
         elif not follower.has_session:
             self._unfile(path)
         return follower.behind
+
+    def _let_go(self, path: str) -> None:
+        del self.followers[path]
+        self._troubled.pop(path, None)
+        self._touched.add(path)
+        self._unfile(path)
 
     def _unfile(self, path: str) -> None:
         if filed := self._filed.pop(path, None):

@@ -2,10 +2,12 @@
 
 import threading
 import time
+from collections.abc import Collection
 from functools import cached_property
 
 from agent_island.core.session import Tier
 from agent_island.core.sighting import Report, SourceOptions
+from agent_island.loop.clock import next_beat
 from agent_island.transcripts.file_events import FileEvents
 from agent_island.transcripts.home_files import HomeFiles
 from agent_island.transcripts.poller import SLOW_S, Poller
@@ -13,6 +15,7 @@ from agent_island.transcripts.poller import SLOW_S, Poller
 GATHER_S = 0.02  # A client writes several lines at once, and one read should take them all
 LONGEST_GATHER_S = 0.1  # When many files are written, fewer and larger reports cost far less
 BREATH_S = 0.002  # Between slices of a flood, for the other threads
+RENEW_S = 5.0  # Between checks that the watched folder is still the same one
 MAX_WRITTEN_PATHS = 10_000
 
 
@@ -31,20 +34,25 @@ class Watch:
         """Returns whether they now come from another folder, or no longer come."""
         return self._events.renew(wanted=self._options.wants_file_events())
 
-    def poll(self) -> Report:
+    def poll(self) -> Report | None:
+        """None while the home is at rest."""
         if (now := time.monotonic()) >= self._renew_at:
-            self._renew_at = now + SLOW_S
+            self._renew_at = next_beat(SLOW_S if self._events.is_awaited else RENEW_S, now)
             if self.renew_file_events():
-                self._poller.rescan_soon()
-        self._woken.clear()
-        self._may_ring.clear()
-        with self._lock:
-            written, self._written = self._written, set()
+                self._poller.sweep_soon()
+        written: Collection[str] = ()
+        if self._woken.is_set():
+            self._woken.clear()
+            self._may_ring.clear()
+            with self._lock:
+                written, self._written = self._written, set()
+        elif self._events.active and self._poller.is_at_rest():
+            return None
         self._last_written = len(written)
         return self._poller.step(written, has_events=self._events.active)
 
     def wait(self) -> None:
-        if self._woken.wait(self._poller.pause_s(has_events=self._events.active) or BREATH_S):
+        if self._woken.wait(self._poller.pause_s() or BREATH_S):
             time.sleep(GATHER_S)
             self._may_ring.wait(min(GATHER_S * self._last_written, LONGEST_GATHER_S) - GATHER_S)
 

@@ -5,7 +5,7 @@ from enum import IntEnum, auto
 
 from tests.roam.judge import Debt
 
-SETTLE_S = 0.25  # A turn that follows sooner than this withdraws the wait
+SETTLE_S = 0.22  # A turn that follows sooner than this withdraws the wait
 
 
 class Cause(IntEnum):

@@ -22,7 +22,7 @@ from agent_island.core.settings import Settings
 from agent_island.core.sighting import HomeKey
 from agent_island.demo.writers import ClaudeSession, CodexThread
 from agent_island.engine import sources, survey, watcher
-from agent_island.transcripts import finder, follower, home_files, poller
+from agent_island.transcripts import finder, follower, home_files, sweeps
 from tests.support.looking import ago, look, skipped
 from tests.support.ringing import rang_for, shows
 from tests.support.service import started
@@ -116,7 +116,7 @@ async def test_a_failed_read_is_named_and_takes_no_alarm_down(places, trouble, w
 async def test_what_ends_in_an_unreadable_folder_rings_once_it_can_be_read(
     places, trouble, monkeypatch
 ):
-    monkeypatch.setattr(poller, "LATE_WRITE_S", 0.0)
+    monkeypatch.setattr(sweeps, "LATE_WRITE_S", 0.0)
     places.config_file.parent.mkdir()
     places.config_file.write_text("[watch]\nfile_events = false\n")
     ClaudeSession(places.claude_home).prompt()

@@ -29,6 +29,7 @@ _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|a?[0-9a-f]{16}(?!
 class ClaudeHome(Home):
     reader: Reader = reader
     suffixes: tuple[str, ...] = (".jsonl",)
+    project_depth = 1
     skipped_folders: tuple[str, ...] = ("tool-results", "memory", "scripts")
 
     def __init__(self, client: Client, root: str) -> None:

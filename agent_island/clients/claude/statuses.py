@@ -1,5 +1,6 @@
 """The running Claude Code processes of a home, from their status files."""
 
+import math
 import os
 from dataclasses import replace
 from functools import partial
@@ -18,9 +19,10 @@ from agent_island.disk.troubles import NO_ANSWER
 from agent_island.loop.errands import Errands
 from agent_island.machine import liveness
 
-CHECK_PROCESSES_S = 1.0
+IDLE_CHECKS_A_SECOND = 25  # The end of an idle process rings no alarm
 READ_PATIENCE_S = 0.5
 MAX_STATUS_BYTES = 2**20
+_UNREAD = None, None
 
 
 class Running(NamedTuple):
@@ -40,18 +42,23 @@ class Statuses:
         self._files: dict[str, tuple[Stamp | None, Running | None]] = {}
         self._errors: dict[str, str] = {}
         self._reads: Errands[tuple[Stamp, Record | None]] = Errands(READ_PATIENCE_S)
-        self._checked_at: float | None = None
+        self._is_first_look = True
+        self._checked_in = self._rounds = 0  # The second of the last check of processes; how many
 
     def refresh(self, now: float) -> set[str]:
         """Returns the sessions whose entry changed. What cannot be read stays as it was."""
         if (paths := self._list()) is None:
             return set()
-        check = self._checked_at is None or abs(now - self._checked_at) >= CHECK_PROCESSES_S
+        if not (paths or self._files or self._reads.is_busy):
+            self._is_first_look = False
+            return set()
         self._reads.run({path: partial(_read, path) for path in paths if self._has_changed(path)})
-        fresh = self._reads.take()
-        files = {path: self._look(path, fresh.get(path), check) for path in paths}
-        if check:
-            self._checked_at = now
+        fresh, checked = self._reads.take(), self._to_check(now)
+        looked = {
+            path: self._look(path, fresh.get(path), path in checked) for path in {*fresh, *checked}
+        }
+        self._is_first_look = False
+        files = {path: looked.get(path) or self._files.get(path, _UNREAD) for path in paths}
         if files == self._files:
             return set()
         self._files, before, left_before = files, self.by_session, self.left_behind
@@ -87,7 +94,21 @@ class Statuses:
             self.folder_exists = True
         self._errors = {}
         # The `.key` files beside them are secrets.
-        return [os.path.join(self._folder, name) for name in names if name.endswith(".json")]
+        start = os.path.join(self._folder, "")
+        return [start + name for name in names if name.endswith(".json")]
+
+    def _to_check(self, now: float) -> set[str]:
+        """Each second, the files whose process is looked for. Idle ones take turns."""
+        if not self._files or (second := int(now)) == self._checked_in:
+            return set()
+        self._checked_in, self._rounds = second, self._rounds + 1
+        busy, idle = list[str](), list[str]()
+        for path, (_, running) in self._files.items():
+            if running and running.live:
+                status = running.file.status
+                (idle if status and status.activity is Activity.IDLE else busy).append(path)
+        turns = math.ceil(len(idle) / IDLE_CHECKS_A_SECOND) or 1
+        return {*busy, *idle[self._rounds % turns :: turns]}
 
     def _has_changed(self, path: str) -> bool:
         return path not in self._files or stamp(path) != self._files[path][0]
@@ -95,7 +116,7 @@ class Statuses:
     def _look(
         self, path: str, fresh: tuple[Stamp, Record | None] | Exception | None, check: bool
     ) -> tuple[Stamp | None, Running | None]:
-        known, running = self._files.get(path, (None, None))
+        known, running = self._files.get(path, _UNREAD)
         if isinstance(fresh, OSError) and not isinstance(fresh, FileNotFoundError):
             self._errors[path] = fresh.strerror or str(fresh)
         if isinstance(fresh, tuple):
@@ -109,7 +130,7 @@ class Statuses:
 
     def _updated(self, file: StatusFile, before: Running | None) -> Running:
         status = file.status
-        if status and self._checked_at is None:
+        if status and self._is_first_look:
             status = replace(status, replayed=True)
         elif before and before.file.header == file.header:
             status = carried_over(before.file.status, status)

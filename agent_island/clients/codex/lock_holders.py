@@ -5,6 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 PROC_LOCKS = "/proc/locks"
@@ -27,15 +28,19 @@ Holders = dict[LockFile, int | None]
 def from_proc(files: Collection[LockFile]) -> Holders:
     """One look at Linux's list, which can skip a lock."""
     try:
-        with open(PROC_LOCKS, encoding="ascii") as listing:
-            # As in `1: FLOCK ADVISORY WRITE 4242 08:01:1311 0 EOF`; a waiter has `->` after `1:`.
-            rows = [row for row in map(str.split, listing) if row[1:2] == ["FLOCK"]]
+        with open(PROC_LOCKS, "rb") as listing:
+            return dict(_holders_in_listing(listing.read(), tuple(files)))
     except OSError:
         return {}
+
+
+@lru_cache(maxsize=1)  # The list seldom changes between two looks
+def _holders_in_listing(listing: bytes, files: tuple[LockFile, ...]) -> Holders:
     by_inode: dict[int, dict[int, int]] = defaultdict(dict)
-    for row in rows:
-        major, minor, inode = row[5].split(":")
-        if int(row[4]) > 0 and sys.platform != "win32":
+    # As in `1: FLOCK ADVISORY WRITE 4242 08:01:1311 0 EOF`; a waiter has `->` after `1:`.
+    for row in map(bytes.split, listing.splitlines()):
+        if row[1:2] == [b"FLOCK"] and int(row[4]) > 0 and sys.platform != "win32":
+            major, minor, inode = row[5].split(b":")
             by_inode[int(inode)][os.makedev(int(major, 16), int(minor, 16))] = int(row[4])
     # On btrfs and overlays, the device in the list is not the one that stat gives.
     return {

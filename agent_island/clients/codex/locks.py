@@ -11,6 +11,7 @@ from agent_island.clients.codex import lock_holders
 from agent_island.clients.codex.lock_holders import Holders, LockFile
 from agent_island.core.session import Process
 from agent_island.disk.long_paths import reachable
+from agent_island.disk.stamps import Stamp, stamp
 from agent_island.loop.jobs import Job
 from agent_island.machine import liveness
 
@@ -34,6 +35,11 @@ class Locks:
         self.by_thread: dict[str, Lock] = {}
         self._folder = folder
         self._openers = _Openers()
+        # What the last look found, and the second in which it was made.
+        self._listed: tuple[list[str] | None, Stamp | None] | None = None
+        self._files: dict[str, LockFile | None] = {}
+        self._last_holders: Holders = {}
+        self._are_all_held, self._looked_in = False, 0
 
     def refresh(self, now: float) -> set[str]:
         """Returns the threads whose lock changed. What cannot be read keeps its last state."""
@@ -42,8 +48,22 @@ class Locks:
         except OSError:
             return set()
         self.folder_exists = thread_ids is not None
-        files = {key: self._file(key) for key in thread_ids or ()}
+        if not (thread_ids or self.by_thread):
+            return set()
+        folder = thread_ids, stamp(self._folder)
+        # While the same files are all held, only a holder's end can be news, and that can wait.
+        is_settled = folder == self._listed and self._are_all_held
+        if is_settled and int(now) == self._looked_in:
+            return set()
+        files = self._files if is_settled else {key: self._file(key) for key in thread_ids or ()}
         holders = self._holders({key: file for key, file in files.items() if file}, now)
+        self._are_all_held = all(file and holders.get(file) for file in files.values())
+        is_same = is_settled and holders == self._last_holders
+        self._listed, self._files, self._last_holders = folder, files, dict(holders)
+        self._looked_in = int(now)
+        return set() if is_same else self._update(files, holders, now)
+
+    def _update(self, files: dict[str, LockFile | None], holders: Holders, now: float) -> set[str]:
         before, self.by_thread = self.by_thread, {}
         for thread_id, file in files.items():
             old = before.get(thread_id, Lock(None))
@@ -61,6 +81,8 @@ class Locks:
         try:
             names = os.listdir(reachable(self._folder))
         except FileNotFoundError:
+            if not self.folder_exists:
+                return None
             home, folder = os.path.split(self._folder)
             # An empty home is the mount point of a drive that is away.
             if not (beside := os.listdir(reachable(home))) or folder in beside:
@@ -87,7 +109,9 @@ class Locks:
     def _listed_holders(self, files: dict[str, LockFile]) -> Holders:
         """A lock is taken for free only once several looks have missed it."""
         holders: Holders = {}
-        free = {file for key, file in files.items() if self._was_free(key)}
+        free = {
+            files.get(key) for key, lock in self.by_thread.items() if lock.unheld_since is not None
+        }
         sought = list(files.values())
         for _ in range(MAX_LOOKS):
             if not sought:
@@ -96,9 +120,6 @@ class Locks:
             holders |= found
             sought = [file for file, pid in found.items() if pid is None and file not in free]
         return holders
-
-    def _was_free(self, thread_id: str) -> bool:
-        return self.by_thread.get(thread_id, Lock(None)).unheld_since is not None
 
 
 class _Openers:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 CHATS = "chats"
 MAX_LINE_BYTES = 2**16
 MAX_KNOWN_FILES = 10_000
+ANNOUNCE_EVERY_S = 10.0  # A running process may take up an old session
 NOT_TYPED = "its prompt is not in logs.json, where the terminal keeps what is typed"
 NO_TERMINAL = "its process is a headless run"
 
@@ -36,6 +37,7 @@ NO_TERMINAL = "its process is a headless run"
 class GeminiHome(Home):
     reader: Reader = reader
     suffixes: tuple[str, ...] = (".jsonl",)
+    project_depth = 2  # Each project's `chats`
     skipped_folders: tuple[str, ...] = ("bin", "checkpoints", "logs", "plans", "tool-outputs")
 
     def __init__(self, client: Client, root: str, places: Places) -> None:
@@ -50,6 +52,7 @@ class GeminiHome(Home):
         self._digests: dict[str, Digest] = {}
         self._headless: dict[str, tuple[float | None, HeadlessRun | None]] = {}  # For that prompt
         self._announced: list[str] = []
+        self._announced_at = 0.0
         self._changed: set[str] = set()
 
     def session_id_of(self, path: str) -> str | None:
@@ -77,8 +80,10 @@ class GeminiHome(Home):
             if run := self._runs.holding(pid):
                 self._owners.bind(root_id, run.pid)
         changed, self._changed = {*self._changed, *self._prompts.newly_approved()}, set()
-        if has_new_runs:
+        if has_new_runs or abs(now - self._announced_at) >= ANNOUNCE_EVERY_S:
+            before, self._announced_at = self._announced, now
             self._announced = [*filter(None, map(self._latest_of, self._runs.running))]
+            changed.update(set(self._announced) - set(before))
         has_new_owners, self._owners.has_changed = self._owners.has_changed, False
         return None if has_new_runs or has_new_owners else changed
 
