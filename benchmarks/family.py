@@ -11,8 +11,7 @@ from pathlib import Path
 from agent_island.demo.writers import ClaudeSession
 from benchmarks.figure import Figure
 from benchmarks.latency import TURNS, turn_delay_s
-from benchmarks.processes import ISLAND, environment
-from tests.support.instance import Served
+from benchmarks.processes import ISLAND, environment, served
 from tests.support.waiting import until
 
 CHILDREN, GRANDCHILDREN = 40, 24
@@ -43,7 +42,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
                 passed_at.append(time.time())
 
     other.status("busy")
-    with Served(env=variables) as app:
+    with served(variables) as app:
         (writer := threading.Thread(target=spend)).start()
         try:
             delays = [turn_delay_s(app, other) for _ in range(TURNS)]

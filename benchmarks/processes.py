@@ -12,6 +12,8 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.instance import Served
+
 ISLAND = str(Path(sysconfig.get_path("scripts"), "agent-island"))
 MIB = 2**20
 # A child's peak starts at its parent's, so the parent has to be a small process.
@@ -36,6 +38,12 @@ def environment(home: Path) -> dict[str, str]:
         "CLAUDE_CONFIG_DIR": str(home / ".claude"),
         "AGENT_ISLAND_HOME": tempfile.mkdtemp(dir=home),
     }
+
+
+def served(variables: dict[str, str]) -> Served:
+    """The installed `serve` with these variables alone, and without the tests' guard."""
+    only_these = ["env", "-i", *(f"{name}={value}" for name, value in variables.items())]
+    return Served(prefix=only_these, program=[ISLAND])
 
 
 def run_once(command: list[str], variables: dict[str, str]) -> tuple[bytes, float, float]:

@@ -16,8 +16,7 @@ from agent_island.demo.writers import ClaudeSession, CodexThread
 from benchmarks.figure import Figure
 from benchmarks.history import history
 from benchmarks.latency import TURNS, turn_delay_s
-from benchmarks.processes import ISLAND, cpu_share, environment, resident_mib
-from tests.support.instance import Served
+from benchmarks.processes import ISLAND, cpu_share, environment, resident_mib, served
 from tests.support.sshd import PORT, sshd
 from tests.support.waiting import until
 
@@ -40,7 +39,7 @@ def _measure_inside(scratch: Path) -> Iterator[Figure]:
         ready_s = statistics.median(_ready_s(variables) for _ in range(STARTS))
         yield Figure("A remote: from the start of ssh to its sessions", ready_s, "s", 2)
         writers = [CodexThread(far / ".codex").prompt(), ClaudeSession(far / ".claude").prompt()]
-        with Served(env=variables) as app:
+        with served(variables) as app:
             until(lambda: all(app.row(writer.id) for writer in writers))
             delays = [turn_delay_s(app, writers[number % 2]) for number in range(TURNS)]
             [engine] = (one for one in psutil.process_iter() if "-I" in one.cmdline())
@@ -59,7 +58,7 @@ def _ready_s(variables: dict[str, str]) -> float:
     def login() -> bool:
         return any("-T" in one.cmdline() for one in psutil.Process(app.process.pid).children())
 
-    with Served(env=variables) as app:
+    with served(variables) as app:
         until(login)
         [ssh] = psutil.Process(app.process.pid).children()
         # Its start is known only from the boot, which the kernel rounds to a second.
