@@ -17,6 +17,7 @@ from agent_island.core.turn import Phase
 START_SLACK_S = 2.0
 SURE_LEAD_S = 120.0  # A start time shifts when the clock is set, so a smaller lead proves nothing
 LAUNCH_S = 15.0  # From the start of a process to its first record
+SCRIPT_ENGINES = "node", "bun", "mainthread"  # Some go by the name of their main thread
 
 
 class Run(NamedTuple):

@@ -7,6 +7,7 @@ import os
 from typing import NamedTuple
 
 from agent_island.clients.registry import CLIENTS
+from agent_island.core.owners import SCRIPT_ENGINES
 from agent_island.core.sighting import HomeKey
 from agent_island.machine import processes
 
@@ -21,7 +22,7 @@ def running_clients() -> list[Running]:
     """Only those of this account. Blocks."""
     found = []
     programs = (client.program for client in CLIENTS.values())
-    for process in processes.of_programs(*programs, *processes.SCRIPT_ENGINES):
+    for process in processes.of_programs(*programs, *SCRIPT_ENGINES):
         for client in CLIENTS.values():
             if processes.arguments_for(process, client.program) is None:
                 continue

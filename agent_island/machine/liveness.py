@@ -3,8 +3,11 @@
 `processes` is imported only where it is needed, since psutil would slow `ls` down.
 """
 
+import os
 import sys
 from collections.abc import Mapping
+
+from agent_island.core.owners import SCRIPT_ENGINES
 
 # A process writes its own start time a little after it has started, and clocks are coarse.
 START_SLACK_S = 2.0
@@ -31,6 +34,29 @@ def command_of(pid: int) -> tuple[list[str], Mapping[str, str]] | None:
 
     process = processes.with_pid(pid)
     return processes.command_of(process) if process else None
+
+
+def all_pids() -> set[int]:
+    if sys.platform == "linux":
+        return {int(name) for name in os.listdir("/proc") if name.isdecimal()}
+    else:  # noqa: RET505 (mypy skips another system's code only so)
+        from agent_island.machine import processes
+
+        return processes.all_pids()
+
+
+def may_run(pid: int, program: str) -> bool:
+    """False if its name alone shows that it is neither the program nor an engine for it."""
+    if sys.platform != "linux":
+        return True
+    try:
+        with open(f"/proc/{pid}/comm", "rb", buffering=0) as file:
+            name = os.fsdecode(file.read(64)).lower()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+    except OSError:
+        return True
+    return any(word in name for word in (program, *SCRIPT_ENGINES))
 
 
 def _has_ticks(pid: int, start_ticks: str) -> bool | None:

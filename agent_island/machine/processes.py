@@ -15,10 +15,10 @@ from typing import Any, TypeVar, cast
 
 import psutil
 
+from agent_island.core.owners import SCRIPT_ENGINES
 from agent_island.core.session import Process
 
 MAX_ANCESTORS = 32
-SCRIPT_ENGINES = "node", "bun", "mainthread"  # Some go by the name of their main thread
 # On Linux, start times move when the clock is set. A pid takes far longer than this to come round.
 START_TOLERANCE_S = 60.0
 

@@ -1,12 +1,18 @@
-"""The processes of a client that records none. Each new process is looked at twice, and no more."""
+"""The processes of a client that records none. Each new process is looked at twice, and no more.
+
+`processes` is imported only once one may be the client, since psutil would slow `ls` down.
+"""
 
 import time
 from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
 
 from agent_island.core.owners import Run
 from agent_island.loop.clock import next_beat
-from agent_island.machine import processes
-from agent_island.machine.processes import LiveProcess
+from agent_island.machine.liveness import all_pids, may_run
+
+if TYPE_CHECKING:
+    from agent_island.machine.processes import LiveProcess
 
 MAX_ENDED = 64
 LOOK_EVERY_S = 1.0
@@ -55,21 +61,32 @@ class Runs:
 
     def holding(self, pid: int) -> Run | None:
         """The run that is this process, or is its launcher."""
+        from agent_island.machine import processes
+
         process = processes.with_pid(pid)
         pids = pid, process and processes.parent_pid_of(process)
         return next((run for run in self.running if run.pid in pids), None)
 
     def _look(self) -> None:
-        now, pids = time.time(), processes.all_pids()
+        now, pids = time.time(), all_pids()
+        fresh: dict[int, float | None] = dict.fromkeys(pids - self._passed, self._looked_at)
+        looked_for = (self._new | fresh).items()
+        likely = {pid: absent_at for pid, absent_at in looked_for if may_run(pid, self._program)}
+        if likely or self._running:
+            self._update(pids, likely, now)
+        self._passed, self._new, self._looked_at = pids, fresh if self._looked_at else {}, now
+        self._plan_next_look()
+
+    def _update(self, pids: set[int], likely: Mapping[int, float | None], now: float) -> None:
+        from agent_island.machine import processes
+
         for pid, (run, process) in list(self._running.items()):
             if pid not in pids or processes.has_ended(process):
                 del self._running[pid]
                 self._ended = [*self._ended[1 - MAX_ENDED :], run._replace(ended_at=now)]
-        fresh: dict[int, float | None] = dict.fromkeys(pids - self._passed, self._looked_at)
-        looked_for = (self._new | fresh).items()
         found = {
             pid: one
-            for pid, absent_at in looked_for
+            for pid, absent_at in likely.items()
             if pid not in self._running and (one := self._run(pid, absent_at))
         }
         # A launcher and the process that it starts are one run.
@@ -77,8 +94,6 @@ class Runs:
         self._running |= {
             pid: one for pid, one in found.items() if processes.parent_pid_of(one[1]) not in family
         }
-        self._passed, self._new, self._looked_at = pids, fresh if self._looked_at else {}, now
-        self._plan_next_look()
 
     def _plan_next_look(self) -> None:
         tick = time.monotonic()
@@ -88,7 +103,9 @@ class Runs:
             rest_s = (tick - self._used_at) * REST_SHARE
             self._look_at = tick + min(max(rest_s, SHORTEST_REST_S), LONGEST_REST_S)
 
-    def _run(self, pid: int, absent_at: float | None) -> tuple[Run, LiveProcess] | None:
+    def _run(self, pid: int, absent_at: float | None) -> "tuple[Run, LiveProcess] | None":
+        from agent_island.machine import processes
+
         process = processes.with_pid(pid)
         if not process or (arguments := processes.arguments_for(process, self._program)) is None:
             return None
