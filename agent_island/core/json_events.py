@@ -1,4 +1,4 @@
-"""What happened between two snapshots, as the events that `docs/reference.md` describes."""
+"""What happened between two snapshots, as the events that `docs/json.md` describes."""
 
 from collections.abc import Iterator, Mapping
 

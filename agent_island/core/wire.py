@@ -1,4 +1,4 @@
-"""Sessions as the JSON that `docs/reference.md` describes."""
+"""Sessions as the JSON that `docs/json.md` describes."""
 
 from collections.abc import Container
 from datetime import UTC, datetime

@@ -35,11 +35,11 @@ class Locks:
         self.by_thread: dict[str, Lock] = {}
         self._folder = folder
         self._openers = _Openers()
-        # What the last look found, and the second in which it was made.
+        # What the last look found.
         self._listed: tuple[list[str] | None, Stamp | None] | None = None
         self._files: dict[str, LockFile | None] = {}
         self._last_holders: Holders = {}
-        self._are_all_held, self._looked_in = False, 0
+        self._are_all_held = False
 
     def refresh(self, now: float) -> set[str]:
         """Returns the threads whose lock changed. What cannot be read keeps its last state."""
@@ -51,16 +51,13 @@ class Locks:
         if not (thread_ids or self.by_thread):
             return set()
         folder = thread_ids, stamp(self._folder)
-        # While the same files are all held, only a holder's end can be news, and that can wait.
+        # While the same files are all held, only a holder's end can be news.
         is_settled = folder == self._listed and self._are_all_held
-        if is_settled and int(now) == self._looked_in:
-            return set()
         files = self._files if is_settled else {key: self._file(key) for key in thread_ids or ()}
         holders = self._holders({key: file for key, file in files.items() if file}, now)
         self._are_all_held = all(file and holders.get(file) for file in files.values())
         is_same = is_settled and holders == self._last_holders
         self._listed, self._files, self._last_holders = folder, files, dict(holders)
-        self._looked_in = int(now)
         return set() if is_same else self._update(files, holders, now)
 
     def _update(self, files: dict[str, LockFile | None], holders: Holders, now: float) -> set[str]:
