@@ -1,18 +1,18 @@
 """One home, followed as the app would follow it, and judged by the real roster."""
 
 import time
-from datetime import UTC, datetime
 
 from agent_island.clients.registry import CLIENTS, DEFAULT_SETTINGS, REMEDIES, history_of
 from agent_island.core.roster import Roster
 from agent_island.core.sighting import SourceOptions
+from agent_island.demo.writers import stamp
 from tests.support.waiting import until
 
 
 def stamped():
     """Now, as the clients write it. No two records get the same time."""
     time.sleep(0.001)
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return stamp(time.time())
 
 
 class Followed:

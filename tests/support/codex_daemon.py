@@ -91,11 +91,15 @@ def refuse(_params):
     raise RefusalError("not now")
 
 
+def stand_in(codex_home, **threads):
+    return listening(StandIn(threads), codex_home)
+
+
 @asynccontextmanager
-async def stand_in(codex_home, **threads):
+async def listening(daemon, codex_home):
     from websockets.asyncio.server import unix_serve
 
-    daemon, link, socket = StandIn(threads), codex_home / SOCKET, codex_home.parent / "daemon"
+    link, socket = codex_home / SOCKET, codex_home.parent / "daemon"
     link.parent.mkdir(parents=True, exist_ok=True)
     link.unlink(missing_ok=True)
     link.symlink_to(socket)

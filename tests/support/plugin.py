@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import subprocess
+import time
 from contextlib import suppress
 from tempfile import TemporaryFile
 
@@ -60,7 +61,7 @@ class Asker(ClaudeSession):
     """A session with a process of its own, which does nothing."""
 
     def __init__(self, places, folder="web"):
-        super().__init__(places.claude_home, f"/src/{folder}")
+        super().__init__(places.claude_home, f"/src/{folder}", time.time)
         self.endpoint_file, self.hooks = endpoint_file(places, SOCKET), []
         self._program = subprocess.Popen([*COMMAND[:1], "-c", "input()"], stdin=subprocess.PIPE)
         self.pid = self._program.pid

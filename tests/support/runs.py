@@ -22,7 +22,8 @@ def start_as(program, folder, *arguments):
     command = [sys.executable, "-c", TAKE_TERMINAL, link, "-c", "echo; read -r _", *arguments]
     process = subprocess.Popen(command, stdin=theirs, cwd=folder)
     os.close(theirs)
-    os.read(ours, 1)
+    process.terminal = open(ours, "rb", buffering=0)  # noqa: SIM115
+    process.terminal.read(1)
     atexit.register(end, process)
     return process
 
@@ -30,3 +31,4 @@ def start_as(program, folder, *arguments):
 def end(process):
     process.kill()
     process.wait()
+    process.terminal.close()
