@@ -1,13 +1,18 @@
 """JSON values from a fuzzer's bytes. Random bytes are hardly ever JSON, so shapes are mutated."""
 
+import ast
 import copy
 from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
 
 from atheris import FuzzedDataProvider
 
+import agent_island
 from fuzz.oracles import is_unsafe
 
 MAX_DEPTH = 3
+MAX_RECORDS = 10
 EDGES = [
     *(None, True, False, 0, -1, 1e308, float("nan"), float("inf"), 2**63, 10**400, "", [], {}),
     *("\ud83d", "\x00", "\x1b[2J", "0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59Z", "../.."),
@@ -16,6 +21,16 @@ EDGES = [
 UNSAFE = "".join(filter(is_unsafe, map(chr, range(0xD801)))) + "\udfff"
 FAR_NUMBERS = (-1.0, -1e12, 1e11, 1e14, 2**53 - 1, 1e308)
 FAR_DATES = ("0001-01-01T00:00:00Z", "1969-01-01T00:00:00Z", "9999-12-31T23:59:59-23:59")
+
+
+def words_of(*packages: str) -> list[str]:
+    """The short strings in the code under test: its keys, types and tags."""
+    root = Path(agent_island.__file__).parent
+    trees = (ast.parse(path.read_bytes()) for name in packages for path in root.glob(name))
+    constants = (
+        node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)
+    )
+    return sorted({word for word in constants if isinstance(word, str) and len(word) < 32})
 
 
 def extremes(sample: object) -> Iterator[object]:
@@ -65,3 +80,26 @@ def mutated(source: FuzzedDataProvider, sample: dict, words: list[str]) -> dict:
             holder = inner
         holder[key] = value(source, words)
     return result
+
+
+def edited(source: FuzzedDataProvider, story: list[dict], words: list[str]) -> list[dict]:
+    """A stretch of it, in which a few records are changed, lost, or written in another place."""
+    start = source.ConsumeIntInRange(0, len(story) - 1)
+    records = story[start : start + MAX_RECORDS]
+    for _ in range(source.ConsumeIntInRange(1, 6)):
+        at = source.ConsumeIntInRange(0, len(records) - 1)
+        match source.ConsumeIntInRange(0, 5):
+            case 0 if len(records) > 1:
+                del records[at]
+            case 1:
+                records.insert(at, mutated(source, source.PickValueInList(story), words))
+            case 2 if worst := list(extremes(records[at])):
+                records[at] = source.PickValueInList(worst)
+            case _:
+                records[at] = mutated(source, records[at], words)
+    return records
+
+
+def in_pieces(source: FuzzedDataProvider, data: bytes) -> list[bytes]:
+    cuts = [source.ConsumeIntInRange(0, len(data)) for _ in range(source.ConsumeIntInRange(0, 3))]
+    return [data[start:end] for start, end in pairwise([0, *sorted(cuts), len(data)])]
