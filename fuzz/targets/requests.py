@@ -59,6 +59,6 @@ def prepare():
             reply_size.serialise(loop.run_until_complete(asyncio.wait_for(answer, ANSWER_WAIT_S)))
         if found := rows.decode(mutated(source, shared, words), "box", time.time()):
             check_session(found.session)
-        assert not escaped
+        assert not escaped, escaped[0]
 
     return check

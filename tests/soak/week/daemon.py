@@ -11,6 +11,7 @@ from websockets.exceptions import ConnectionClosed
 
 from agent_island.clients.codex.daemon.offers import COMMAND
 from agent_island.demo.writers import CodexThread
+from tests.soak.week.clock import touch
 from tests.support.codex_daemon import ACTIVE, ASKING, IDLE, StandIn
 
 
@@ -29,6 +30,7 @@ class Daemon(StandIn):
 
     async def open_thread(self):
         if self.thread:
+            touch(self.home, self.thread.interrupt().path)
             await self._tell("thread/closed")
             self.threads.clear()
             self.close()

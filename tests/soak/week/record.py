@@ -3,6 +3,8 @@
 from collections import Counter
 from contextlib import suppress
 
+import pytest
+
 from tests.support.waiting import eventually
 
 PATIENCE_S = 40
@@ -42,10 +44,9 @@ class Rung:
     async def check(self, expected):
         with suppress(AssertionError):
             await eventually(lambda: self.waits >= expected, PATIENCE_S)
-        assert (self._explained(expected - self.waits), self._explained(self.waits - expected)) == (
-            {},
-            {},
-        ), "missed, and rung for nothing"
+        missed, needless = expected - self.waits, self.waits - expected
+        if missed or needless:
+            pytest.fail(f"Missed: {self._explained(missed)}\nNeedless: {self._explained(needless)}")
 
     def _explained(self, waits):
         known = self._engine.snapshot.sessions
