@@ -13,10 +13,12 @@ from agent_island.service.service import Service
 from fuzz.oracles import check_session
 from fuzz.samples import PLACES, transcripts
 from fuzz.values import extremes, mutated, words_of
+from tests.support.waiting import eventually
 
 # These reach a service that a request names, or end the app.
 LEFT_OUT = ("push_test", "quit")
-ANSWER_WAIT_S = 0.02
+ANSWER_WAITS_S = [0.02, 0.02, 0.001, 0.0001]  # A caller may hang up at any moment
+START_LIMIT_S = 120.0  # Each module is instrumented as it is imported
 
 
 def prepare():
@@ -29,7 +31,7 @@ def prepare():
         service = Service(PLACES)
         await service.load()
         service.start()
-        await service.ready()
+        await eventually(lambda: service.snapshot.sessions.keys() >= set(ids), START_LIMIT_S)
         return service
 
     service = loop.run_until_complete(start())
@@ -55,8 +57,9 @@ def prepare():
         caller, name = source.PickValueInList(operations)
         params = json.loads(json.dumps(mutated(source, plausible, words)))
         answer = handle_for(service, caller, "peer")(name, params, reply_size.serialise)
+        wait_s = source.PickValueInList(ANSWER_WAITS_S)
         with suppress(IslandError, TimeoutError):
-            reply_size.serialise(loop.run_until_complete(asyncio.wait_for(answer, ANSWER_WAIT_S)))
+            reply_size.serialise(loop.run_until_complete(asyncio.wait_for(answer, wait_s)))
         if found := rows.decode(mutated(source, shared, words), "box", time.time()):
             check_session(found.session)
         assert not escaped, escaped[0]
