@@ -30,7 +30,7 @@ async def pair(service: Service, request: Request) -> Json:
     """It waits a moment for the first dial, so that the person hears how that went."""
     lan, changed = service.lan, asyncio.Event()
     await lan.started()
-    peer_id = await asyncio.shield(
+    peer_id = await service.warden.shielded(
         lan.pair(request.text("id"), text(request.params.get("address")))
     )
     listing = lan.listing(peer_id)
@@ -48,7 +48,7 @@ async def pair(service: Service, request: Request) -> Json:
 
 
 async def unpair(service: Service, request: Request) -> Json:
-    return {"id": await asyncio.shield(service.lan.unpair(request.text("id")))}
+    return {"id": await service.warden.shielded(service.lan.unpair(request.text("id")))}
 
 
 async def push_status(service: Service, request: Request) -> Json:
@@ -57,12 +57,12 @@ async def push_status(service: Service, request: Request) -> Json:
 
 
 async def push_set(service: Service, request: Request) -> Json:
-    goes_to = await asyncio.shield(service.pusher.set_address(request.text("address")))
+    goes_to = await service.warden.shielded(service.pusher.set_address(request.text("address")))
     return await push_status(service, request) | {"goesTo": goes_to}
 
 
 async def push_clear(service: Service, request: Request) -> Json:
-    await asyncio.shield(service.pusher.clear())
+    await service.warden.shielded(service.pusher.clear())
     return await push_status(service, request)
 
 
