@@ -1,7 +1,8 @@
 """Follows the workflows of every session, for the events, the sidebar and the window.
 
-A session is looked at when it or one of its agents changes, and on a timer only while it has a
-run under way. Each home's sessions take turns, and no home waits for another.
+A session is looked at when it writes, opens or closes, or one of its workflows' agents changes, and
+on a timer only while it has a run under way. Each home's sessions take turns, and no home waits for
+another.
 """
 
 import asyncio
@@ -65,7 +66,7 @@ class Workflows:
                 self._forget(session_id)
             elif can_have_runs(session) or self._is_busy_remote(session):
                 self._track(session)
-            elif session.parent_id in self._followed:
+            elif session.in_workflow and session.parent_id in self._followed:
                 self._due.add(session.parent_id)
         if self._due:
             self._wake.set()
@@ -98,7 +99,9 @@ class Workflows:
     def _track(self, session: Session) -> None:
         session_id = session.session_id
         if followed := self._followed.get(session_id):
-            followed.session = session
+            before, followed.session = followed.session, session
+            if not session.remote and session.live and _activity(session) == _activity(before):
+                return
         else:
             since = self._closed_at.get(session_id, self._started_at)
             if session.live is False and (session.updated_at or 0.0) <= since:
@@ -185,3 +188,8 @@ class Workflows:
     def _send(self, events: list[Json]) -> None:
         for event in events:
             self._publish(event)
+
+
+def _activity(session: Session) -> object:
+    """Unlike its usage, this does not change with each line that a subagent writes."""
+    return session.path, session.updated_at, session.live, session.process

@@ -108,7 +108,8 @@ async def test_a_new_agent_makes_its_parent_be_looked_at(rig):
     rig.tell()
     await rig.until_asleep()
     rig.disk.launch()
-    child = replace(rig.disk.session(), session_id="a", tier=Tier.SUBAGENT, parent_id="s1")
+    marks = {"tier": Tier.SUBAGENT, "parent_id": "s1", "in_workflow": True}
+    child = replace(rig.disk.session(), session_id="a", **marks)
     rig.workflows.sessions_changed({"a": child})
     await eventually(lambda: rig.events)
 
@@ -120,6 +121,7 @@ async def test_a_look_that_fails_is_logged_and_the_next_one_works(rig, monkeypat
         broken.setattr(RunFollower, "runs", lambda *_: 1 / 0)
         rig.begin()
         await rig.until_asleep()
+    rig.disk.write(type="assistant")
     rig.tell()
     await eventually(lambda: rig.events)
 
@@ -165,3 +167,13 @@ async def test_following_starts_again_after_it_has_ended(rig):
     rig.begin()
 
     await eventually(lambda: rig.events)
+
+
+async def test_a_session_is_not_looked_at_for_each_line_of_an_ordinary_subagent(rig):
+    rig.tell()
+    await rig.until_asleep()
+    child = replace(rig.disk.session(), session_id="a", tier=Tier.SUBAGENT, parent_id="s1")
+
+    rig.workflows.sessions_changed({"a": child, "s1": rig.disk.session(kin_at_work=1)})
+
+    assert not rig.workflows._wake.is_set()
