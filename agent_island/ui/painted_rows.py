@@ -1,7 +1,9 @@
 """What the lists and tables that paint their own rows share."""
 
+from functools import lru_cache
+
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QFontMetrics, QPainter
 
 from agent_island.ui.theme import Tone, Type, colour, font
 
@@ -16,7 +18,10 @@ def draw_text(
     """One line, which is elided to fit. Returns the width that it took."""
     painter.setFont(font(kind))
     painter.setPen(colour(tone))
-    metrics = painter.fontMetrics()
-    fitted = metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width())
-    painter.drawText(box, _ONE_LINE, fitted)
-    return metrics.horizontalAdvance(fitted)
+    return painter.drawText(box, _ONE_LINE, _elided(text, kind, box.width())).width()
+
+
+@lru_cache(maxsize=1_024)
+def _elided(text: str, kind: Type, width: int) -> str:
+    """To measure a text takes as long as to draw it, and most rows are painted again unchanged."""
+    return QFontMetrics(font(kind)).elidedText(text, Qt.TextElideMode.ElideRight, width)

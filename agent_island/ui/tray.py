@@ -19,6 +19,7 @@ from agent_island.ui.tray_icon import MAX_COUNT, Face, tray_icon
 from agent_island.version import APP_TITLE
 
 REDRAW_MS = 200
+REFILL_MS = 1_000
 MAX_TIP_NOTES = 3
 TIP_COLUMNS = 72  # A tray's tooltip is plain text, which no system wraps
 
@@ -31,7 +32,6 @@ class Tray(QSystemTrayIcon):
         self._on_macos = QGuiApplication.platformName() == "cocoa"
         self.menu = QMenu()
         self.menu.setToolTipsVisible(True)
-        self._menu_is_stale = True
         self._native_menu_is_open = False  # `isVisible()` is false for the menu of macOS
         self.menu.aboutToShow.connect(self._on_menu_opening)
         self.menu.aboutToHide.connect(self._on_menu_closing)
@@ -41,8 +41,12 @@ class Tray(QSystemTrayIcon):
         self._redraw.timeout.connect(self._draw)
         self._minutes = QTimer(self, singleShot=True)  # Quiet hours begin and end with no snapshot
         self._minutes.timeout.connect(self._draw)
+        # Some Linux panels keep a copy of the menu, and show it without asking for a new one.
+        self._refill = QTimer(self, singleShot=True, interval=REFILL_MS)
+        self._refill.timeout.connect(self._refill_unless_open)
         self._shown: tuple[str, frozenset[str]] | None = None
         self._draw()
+        self._fill_menu()
 
     def refresh_soon(self) -> None:
         if not self._redraw.isActive():
@@ -51,6 +55,7 @@ class Tray(QSystemTrayIcon):
     def close(self) -> None:
         self._redraw.stop()
         self._minutes.stop()
+        self._refill.stop()
         self.hide()
 
     def _draw(self) -> None:
@@ -86,9 +91,13 @@ class Tray(QSystemTrayIcon):
         if shown != self._shown:
             self._shown = shown
             self.setToolTip(shown[0])
-            # Some Linux panels keep a copy of the menu, and show it without asking for a new one.
-            self._menu_is_stale = True
-        if self._menu_is_stale and not (self._native_menu_is_open or self.menu.isVisible()):
+            if not self._refill.isActive():
+                self._refill.start()
+
+    def _refill_unless_open(self) -> None:
+        if self._native_menu_is_open or self.menu.isVisible():
+            self._refill.start()
+        else:
             self._fill_menu()
 
     def _on_menu_opening(self) -> None:
@@ -98,10 +107,9 @@ class Tray(QSystemTrayIcon):
 
     def _on_menu_closing(self) -> None:
         self._native_menu_is_open = False
-        self.refresh_soon()  # Not now: the entry that was chosen has yet to act
 
     def _fill_menu(self) -> None:
-        self._menu_is_stale = False
+        self._refill.stop()
         menus.empty(self.menu)
         menus.add_sessions(self.menu, self._intents)
         menus.add(self.menu, "Sessions", self._intents.sessions_wanted.emit)
