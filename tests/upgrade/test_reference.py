@@ -121,7 +121,8 @@ def test_exit_statuses_with_no_app(both):
     for failing in (
         *("watch", "dismiss", "snooze", "open --next", "agents", "audit", "peers", "push status"),
         *("why nobody", "config get alarm.nothing", "config set alarm.volume 101"),
-        *(f"cancel {done.id}", f"show {done.id} --before 1-00000000", "workflow --stream"),
+        *(f"open {done.id}", f"cancel {done.id}", f"show {done.id} --before 1-00000000"),
+        "workflow --stream",
     ):
         both.exits(1, *failing.split())
 
