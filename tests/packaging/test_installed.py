@@ -48,7 +48,7 @@ def app(command, places, monkeypatch):
         try:
             until(lambda: read_endpoint(places) or process.poll() is not None, START_WAIT_S)
             assert process.poll() is None, process.stderr.read()
-            with Served("watch") as events:
+            with Served("watch", program=[command]) as events:
                 yield events
                 call(places, "quit", {})
                 assert process.wait(START_WAIT_S) == 0
