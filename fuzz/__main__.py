@@ -17,7 +17,7 @@ TARGETS = [module.name for module in pkgutil.iter_modules(targets.__path__)]
 # With nothing on its PATH, no input can start a real client.
 FOLDERS = ("HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "AGENT_ISLAND_HOME", "PATH")
 LIMITS = ("-timeout=30", "-rss_limit_mb=1024", "-max_len=20000", "-len_control=0")
-FIRST_INPUTS, FIRST_INPUT_BYTES = 50, 400
+FIRST_INPUTS, FIRST_INPUT_BYTES = 50, 1_500
 
 
 def main() -> int:

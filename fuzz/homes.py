@@ -2,15 +2,17 @@
 
 import json
 import time
+from collections.abc import Iterable
 
 from agent_island.clients.registry import CLIENTS, DEFAULT_SETTINGS, REMEDIES, history_of
-from agent_island.core.page import Kind, Page, page_reply
+from agent_island.core.page import Entry, Kind, Page, page_reply
 from agent_island.core.reply_size import serialise
 from agent_island.core.requests import summary
 from agent_island.core.roster import Roster
 from agent_island.core.session import Session, State
 from agent_island.core.sighting import SourceOptions
 from agent_island.link.values import decode_value, encode_value
+from agent_island.transcripts.passages import Passage
 from fuzz.oracles import check_session, check_times
 
 ALL_RECORDS = 1_000
@@ -30,8 +32,11 @@ def sessions_in(client_id: str) -> dict[str, Session]:
     return dict(roster.sessions)
 
 
-def check_shown(session: Session, page_records: int) -> None:
-    """Its pages hold each entry once, whatever their size, and can cross a remote's link."""
+def check_shown(session: Session, page_records: int) -> Page:
+    """Its pages hold each entry once, whatever their size, and can cross a remote's link.
+
+    Returns all of them as one.
+    """
     history = history_of(session)
     whole = history.older(None, ALL_RECORDS)
     check_times(whole)
@@ -51,6 +56,16 @@ def check_shown(session: Session, page_records: int) -> None:
     if session.wait and session.wait.call_id and (request := history.request(session.wait.call_id)):
         summary(request)
     assert all(size >= 0 for size in history.context_sizes())
+    return whole
+
+
+def check_passages(passages: Iterable[Passage]) -> None:
+    """Each field has its declared type, or a remote's page would be refused."""
+    for passage in passages:
+        entry = passage.entry(0, None, with_request=True)
+        assert decode_value(Entry, json.loads(json.dumps(encode_value(entry)))).kind is entry.kind
+        if entry.request:
+            summary(entry.request)
 
 
 def check_summed(client_id: str) -> None:

@@ -19,6 +19,7 @@ EDGES = [
 ]
 # A fuzzer seldom hits on these by itself. Two surrogates stand for all.
 UNSAFE = "".join(filter(is_unsafe, map(chr, range(0xD801)))) + "\udfff"
+SHAPES = None, 1, "a", [1], [{}], {"a": 1}
 FAR_NUMBERS = (-1.0, -1e12, 1e11, 1e14, 2**53 - 1, 1e308)
 FAR_DATES = ("0001-01-01T00:00:00Z", "1969-01-01T00:00:00Z", "9999-12-31T23:59:59-23:59")
 
@@ -46,6 +47,16 @@ def extremes(sample: object) -> Iterator[object]:
         yield from FAR_DATES if is_date else [f"{sample} {UNSAFE} end"]
     elif type(sample) in (int, float):
         yield from FAR_NUMBERS
+
+
+def misshapen(sample: object) -> Iterator[object]:
+    """Copies in which one value at a time is of another type."""
+    pairs = sample.items() if isinstance(sample, dict) else ()
+    for key, inner in enumerate(sample) if isinstance(sample, list) else pairs:
+        for changed in (*SHAPES, *misshapen(inner)):
+            result = copy.copy(sample)
+            result[key] = changed
+            yield result
 
 
 def value(source: FuzzedDataProvider, words: list[str], depth: int = 0) -> object:

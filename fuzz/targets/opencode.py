@@ -2,13 +2,25 @@
 
 import json
 import sqlite3
+from itertools import chain
 
-from fuzz.homes import check_next_turn, check_shown, check_summed, sessions_in
+from agent_island.clients.opencode import display, reader
+from agent_island.core.fields import table
+from agent_island.core.session import Origin
+from fuzz.homes import check_next_turn, check_passages, check_shown, check_summed, sessions_in
 from fuzz.oracles import LoggedFaults
 from fuzz.samples import opencode_rows
-from fuzz.values import mutated, words_of
+from fuzz.values import extremes, misshapen, mutated, words_of
 
 TABLES = "session", "message", "part"
+SINGLE_MESSAGES = 20  # For each input. They cost far less than a home
+# The calls of a session's messages that are over.
+CALLS = """
+SELECT part.data ->> 'callID' FROM part JOIN message ON message.id = message_id
+WHERE message.session_id = ? AND json_valid(message.data) AND json_valid(part.data)
+AND message.data ->> 'role' = 'assistant' AND message.data ->> '$.time.completed' IS NOT NULL
+AND part.data ->> 'type' = 'tool' AND part.data ->> 'callID' = part.id
+"""
 
 
 def prepare():
@@ -16,17 +28,28 @@ def prepare():
     log = writer.home / "log" / "opencode.log"
     logged_lines, database = log.read_bytes(), sqlite3.connect(writer.path)
     database.execute("PRAGMA synchronous = OFF")
-    story = {table: database.execute(f"SELECT * FROM {table}").fetchall() for table in TABLES}
+    story = {name: database.execute(f"SELECT * FROM {name}").fetchall() for name in TABLES}
+    messages = [
+        {"message": json.loads(message[-1]), "part": json.loads(part[-1])}
+        for message in story["message"]
+        for part in story["part"]
+        if part[1] == message[0]
+    ]
+    for message in messages:
+        for odd in chain(misshapen(message), extremes(message)):
+            _check_message(odd)
 
     def write(tables):
         with database:
-            for table, rows in tables.items():
-                database.execute(f"DELETE FROM {table}")
-                marks = ", ".join("?" * len(story[table][0]))
-                database.executemany(f"REPLACE INTO {table} VALUES ({marks})", rows)
+            for name, rows in tables.items():
+                database.execute(f"DELETE FROM {name}")
+                marks = ", ".join("?" * len(story[name][0]))
+                database.executemany(f"REPLACE INTO {name} VALUES ({marks})", rows)
 
     def check(source):
-        tables = {table: list(map(list, rows)) for table, rows in story.items()}
+        for _ in range(SINGLE_MESSAGES):
+            _check_message(mutated(source, source.PickValueInList(messages), words))
+        tables = {name: list(map(list, rows)) for name, rows in story.items()}
         for _ in range(source.ConsumeIntInRange(1, 6)):
             row = source.PickValueInList(tables["message"] + tables["part"])
             row[-1] = json.dumps(mutated(source, json.loads(row[-1]), words))
@@ -34,10 +57,20 @@ def prepare():
         at = source.ConsumeIntInRange(0, len(logged_lines))
         log.write_bytes(logged_lines[:at] + source.ConsumeBytes(4) + logged_lines[at:])
 
-        for session in sessions_in("opencode").values():
-            check_shown(session, source.ConsumeIntInRange(3, 12))
+        for key, session in sessions_in("opencode").items():
+            shown = check_shown(session, source.ConsumeIntInRange(3, 12)).entries
+            calls = {call_id for (call_id,) in database.execute(CALLS, [key]).fetchall()}
+            assert calls <= {entry.call_id for entry in shown if entry.tool}
         check_summed("opencode")
         check_next_turn("opencode", writer)
         assert not logged.faults, logged.faults[0]
 
     return check
+
+
+def _check_message(rows):
+    message, parts = table(rows["message"]), [table(rows["part"])]
+    reader.prompt_events(parts, Origin.PERSON)
+    reader.answer_events("key", message, parts, (), 0)
+    for is_final in (False, True):
+        check_passages(display.passages(message, parts, is_final=is_final))
