@@ -14,6 +14,7 @@ from pathlib import Path
 from agent_island.demo.writers import ClaudeSession
 from benchmarks.figure import Figure
 from benchmarks.processes import environment
+from benchmarks.tray_app import run_tray_app
 from tests.support.instance import Events
 from tests.support.places import scratch_places
 from tests.support.x11 import x11_screen
@@ -100,14 +101,12 @@ async def _time_the_loop(service, writer: subprocess.Popen, events: Events) -> N
 
 
 def _watch() -> None:
-    from agent_island.ui.main import run
-
     command = [sys.executable, "-m", "benchmarks.crowd", "write"]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as writer:
         writer.stdout.readline()
-        run(lambda: _watched(writer), show_sessions=True)
+        run_tray_app(lambda: _watched(writer), show_sessions=True)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from agent_island.demo.writers import ClaudeSession, CodexThread
 from benchmarks.figure import Figure
 from benchmarks.history import history
 from benchmarks.processes import ISLAND, environment
+from benchmarks.tray_app import run_tray_app
 from tests.support.instance import Served
 from tests.support.places import scratch_places
 from tests.support.waiting import until
@@ -162,6 +163,4 @@ def _flooding(thread: CodexThread) -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    from agent_island.ui.main import run
-
-    run(_printing_rings)
+    run_tray_app(_printing_rings)

@@ -12,6 +12,7 @@ from pathlib import Path
 from agent_island.demo.writers import ClaudeSession, TranscriptWriter
 from benchmarks.figure import Figure
 from benchmarks.processes import cpu_share, environment
+from benchmarks.tray_app import run_tray_app
 from tests.support.instance import Served
 from tests.support.places import scratch_places
 from tests.support.waiting import until
@@ -113,6 +114,4 @@ async def _show_board(service) -> None:
 
 
 if __name__ == "__main__":
-    from agent_island.ui.main import run
-
-    run(_watched, show_sessions=True)
+    run_tray_app(_watched, show_sessions=True)

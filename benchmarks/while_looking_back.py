@@ -14,6 +14,7 @@ from agent_island.demo.writers import ClaudeSession
 from benchmarks.figure import Figure
 from benchmarks.history import history
 from benchmarks.processes import environment
+from benchmarks.tray_app import run_tray_app
 from tests.support.places import scratch_places
 from tests.support.x11 import x11_screen
 
@@ -99,6 +100,4 @@ async def _turns(service, writer, keep_busy: Callable[[int], None], count: int) 
 
 
 if __name__ == "__main__":
-    from agent_island.ui.main import run
-
-    run(_watched, show_sessions=True)
+    run_tray_app(_watched, show_sessions=True)
