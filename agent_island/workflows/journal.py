@@ -85,8 +85,11 @@ class AgentWork:
     calls: set[str] = field(default_factory=set)
     action: str | None = None
     error: str | None = None
+    # The agent that was last made of this, and what else went into it.
+    made: tuple[object, WorkflowAgent] | None = None
 
     def note_meta(self, meta: Record) -> None:
+        self.made = None
         kind = shown(meta.get("agentType"))
         self.kind = None if kind == _PLAIN_KIND else kind
         self.model = self.model or shown(meta.get("model"))
@@ -94,7 +97,7 @@ class AgentWork:
     def note(self, line: bytes) -> None:
         if b'"assistant"' not in line and (self.started_at or b'"user"' not in line):
             return
-        record = parse(line) or {}
+        record, self.made = parse(line) or {}, None
         at = moment(record.get("timestamp"))
         if record.get("type") == "assistant":
             self.active_at = at or self.active_at
@@ -142,7 +145,10 @@ def journal_run(
     agents = []
     for index, (key, attempt) in enumerate(latest.items(), 1):
         work = work_of(attempt) if tries[key] else AgentWork()  # A cache hit has done none
-        agents.append(_agent(index, places.get(attempt.phase), attempt, work, tries[key]))
+        facts = index, places.get(attempt.phase), attempt, tries[key]
+        if not work.made or work.made[0] != facts:
+            work.made = facts, _agent(*facts, work)
+        agents.append(work.made[1])
     started_at = launch.at or min(filter(None, (a.started_at for a in agents)), default=None)
     active_at = max(filter(None, (a.last_progress_at for a in agents)), default=None)
     return Run(
@@ -170,7 +176,7 @@ def _cache_hits(earlier: Sequence[Attempt], own: Sequence[Attempt]) -> list[Atte
 
 
 def _agent(
-    index: int, phase_index: int | None, attempt: Attempt, work: AgentWork, tries: int
+    index: int, phase_index: int | None, attempt: Attempt, tries: int, work: AgentWork
 ) -> WorkflowAgent:
     ended_at = None if attempt.state is AgentState.RUNNING else work.active_at
     return WorkflowAgent(

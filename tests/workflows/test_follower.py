@@ -349,3 +349,14 @@ def test_unfinished_agents_take_turns_but_one_that_ends_is_read_at_once(home, mo
     looks = [follower.runs(disk.session(), disk.now)[0] for _ in range(2)]
 
     assert [run.tokens for run in looks] == [300, 500]
+
+
+def test_only_the_agent_that_wrote_is_made_again(disk):
+    follower = RunFollower()
+    (before,) = follower.runs(disk.session(), disk.now)
+    disk.call("c", 900)
+
+    (after,) = follower.runs(disk.session(), disk.now)
+
+    assert [a is b for a, b in zip(before.agents, after.agents, strict=True)] == [True, True, False]
+    assert after.agents[2].tokens == 900
