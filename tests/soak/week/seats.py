@@ -29,6 +29,8 @@ class Seat:
     def play(self, act):
         if self._is_asking:
             self.session.interrupt()
+            # No model is so quick that two of its requests fall within one look of the app's.
+            act = "finishes" if act in ("asks", "is_blocked") else act
         self.prompt()
         reason = getattr(self, act)()
         self._is_asking = reason == "needs_input"
