@@ -126,7 +126,7 @@ class Plugin:
     async def check_mod(self, source):
         """An order goes only to the mod of its session, whatever another says."""
         other = mutated(source, {"modId": "other", "sessionId": "other"}, self._words)
-        other["modId"] = other["modId"] if other["modId"] != "one" else "other"
+        other = {key: "other" if one == self._mod.get(key) else one for key, one in other.items()}
         self._writer.path.write_bytes(self._start)
         async with (
             self._posted("/orders", other) as others,
@@ -136,7 +136,8 @@ class Plugin:
             replying = asyncio.create_task(self._answerer.reply(self._session, "Go on"))
             order = (await asyncio.wait_for(own, SURE_S))["order"]
             assert (order["text"], others.done()) == ("Go on", False)
-        await self.check_news(mutated(source, self.news | {"orderId": order["id"]}, self._words))
+        news = mutated(source, self.news | {"orderId": order["id"]}, self._words)
+        await self.check_news(news | {"modId": "one"})  # Or another mod would claim the session
         try:
             await asyncio.wait_for(replying, LOOK_S)
             raise AssertionError("a reply counts as delivered, and is not in the transcript")
