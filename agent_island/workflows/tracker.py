@@ -24,6 +24,8 @@ from agent_island.workflows.run import Run, progress
 from agent_island.workflows.sessions import can_have_runs
 
 LOOK_INTERVAL_S = 0.5
+# A run with no news for this long is looked at less often. An agent that writes ends that at once.
+QUIET_AFTER_S, QUIET_INTERVAL_S = 5.0, 3.0
 LOOK_LIMIT_S = 10.0
 
 log = logging.getLogger(__name__)
@@ -37,6 +39,8 @@ class _Followed:
     remote_runs: RemoteRuns = field(default_factory=RemoteRuns)
     feed: RunEvents = field(default_factory=RunEvents)
     runs: list[Run] = field(default_factory=list)  # At the latest look
+    changed_at: float = 0.0  # When they last changed, by the loop's clock
+    quiet_timer: asyncio.TimerHandle | None = None  # Set between the looks at a quiet run
     progress: tuple[int, int] | None = None
     has_running: bool = False
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)  # One look at a time, in order
@@ -84,8 +88,10 @@ class Workflows:
                     self._wake.clear()
 
     async def runs(self, session: Session) -> list[Run]:
-        """The session's runs as of now, oldest first."""
+        """The session's runs, oldest first. For a quiet run, the latest look will do."""
         if followed := self._followed.get(session.session_id):
+            if followed.quiet_timer:
+                return [followed.feed.shown(run) for run in followed.runs]
             return await self._look(followed)
         if not self._browsed or self._browsed.session.session_id != session.session_id:
             self._browsed = _Followed(session, time.time())
@@ -165,6 +171,9 @@ class Workflows:
                 raise
 
     async def _look(self, followed: _Followed) -> list[Run]:
+        if followed.quiet_timer:
+            followed.quiet_timer.cancel()
+            followed.quiet_timer = None
         runs = await self._read(followed)
         session_id, feed, now = followed.session.session_id, followed.feed, time.time()
         if self._followed.get(session_id) is not followed:
@@ -174,16 +183,23 @@ class Workflows:
             if run.task_id and (is_news or run in feed):
                 self._send(feed.offer(run, now))
         self._send(feed.abandon(now, but=runs))
-        latest = followed.progress if runs == followed.runs else progress(runs)
-        followed.runs = runs
-        if latest != followed.progress and not followed.session.remote:
-            followed.progress = latest
-            self._set_progress(session_id, latest)
-        followed.has_running = any(not run.ending for run in runs)
-        if followed.has_running:
-            self._due.add(session_id)
-            self._wake.set()
+        loop = asyncio.get_running_loop()
+        if runs != followed.runs:
+            followed.changed_at = loop.time()
+            if (latest := progress(runs)) != followed.progress and not followed.session.remote:
+                followed.progress = latest
+                self._set_progress(session_id, latest)
+        followed.runs, followed.has_running = runs, any(not run.ending for run in runs)
+        is_quiet = loop.time() > followed.changed_at + QUIET_AFTER_S and not followed.session.remote
+        if followed.has_running and is_quiet:
+            followed.quiet_timer = loop.call_later(QUIET_INTERVAL_S, self._look_soon, session_id)
+        elif followed.has_running:
+            self._look_soon(session_id)
         return [feed.shown(run) for run in runs]
+
+    def _look_soon(self, session_id: str) -> None:
+        self._due.add(session_id)
+        self._wake.set()
 
     def _send(self, events: list[Json]) -> None:
         for event in events:

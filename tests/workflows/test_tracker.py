@@ -177,3 +177,21 @@ async def test_a_session_is_not_looked_at_for_each_line_of_an_ordinary_subagent(
     rig.workflows.sessions_changed({"a": child, "s1": rig.disk.session(kin_at_work=1)})
 
     assert not rig.workflows._wake.is_set()
+
+
+@pytest.mark.parametrize("news", ["agent", "timer"])
+async def test_a_quiet_run_rests_until_an_agent_writes_or_its_timer_fires(rig, monkeypatch, news):
+    monkeypatch.setattr(tracker, "QUIET_AFTER_S", 0)
+    monkeypatch.setattr(tracker, "QUIET_INTERVAL_S", 0.2 if news == "timer" else 3_600)
+    rig.begin()
+    await eventually(lambda: rig.events)
+    await rig.until_asleep()
+
+    rig.disk.succeed("a")
+    if news == "agent":
+        marks = {"tier": Tier.SUBAGENT, "parent_id": "s1", "in_workflow": True}
+        rig.workflows.sessions_changed({"a": replace(rig.disk.session(), session_id="a", **marks)})
+
+    await eventually(lambda: rig.progress[-1] == ("s1", (1, 1)))
+    (run,) = await rig.workflows.runs(rig.disk.session())
+    assert states(run) == [("a", "completed")]
