@@ -14,7 +14,7 @@ from agent_island.transcripts.home_files import HomeFiles
 SHORTEST_PAUSE_S, LONGEST_PAUSE_S = 1.0, 28.0  # Between two sweeps of either kind
 SWEEP_SHARE = 1 / 2_000  # Of a core, so a small home is swept more often
 # Between two sweeps of all files, while events come.
-PAUSE_FOR_EACH_FILE_S, RAREST_SWEEP_S = 0.25, 600.0
+PAUSE_FOR_EACH_FILE_S, RAREST_SWEEP_S = 0.5, 600.0
 SLICE_S = 0.02
 EVENT_DELAY_S = 5.0  # After this long, a change has had no event
 START_SLACK_S = 1.0

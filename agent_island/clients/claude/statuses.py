@@ -19,7 +19,8 @@ from agent_island.disk.troubles import NO_ANSWER
 from agent_island.loop.errands import Errands
 from agent_island.machine import liveness
 
-IDLE_CHECKS_A_SECOND = 25  # The end of an idle process rings no alarm
+# The end of an idle process rings no alarm, so many of them take turns, of a second each.
+IDLE_CHECKS_A_SECOND, MAX_TURNS = 10, 10
 READ_PATIENCE_S = 0.5
 MAX_STATUS_BYTES = 2**20
 _UNREAD = None, None
@@ -107,7 +108,7 @@ class Statuses:
             if running and running.live:
                 status = running.file.status
                 (idle if status and status.activity is Activity.IDLE else busy).append(path)
-        turns = math.ceil(len(idle) / IDLE_CHECKS_A_SECOND) or 1
+        turns = min(math.ceil(len(idle) / IDLE_CHECKS_A_SECOND), MAX_TURNS) or 1
         return {*busy, *idle[self._rounds % turns :: turns]}
 
     def _has_changed(self, path: str) -> bool:

@@ -54,7 +54,7 @@ class _Sight(NamedTuple):
 
     paths: list[str]
     bell_inode: int | None
-    obstacle: str | None  # Why the hook cannot store a request
+    obstacle: str | None  # Why the hook cannot store a request, unless a bell makes up for it
 
 
 async def follow_hooks(
@@ -171,9 +171,10 @@ class _Follower:
 
     def _sight(self) -> _Sight:
         """Blocks."""
-        state_dir = self._places.state_dir
-        obstacle = None if self._places.is_read_only else _obstacle(str(state_dir))
-        return _Sight(spooled(state_dir), self.bell.inode_on_disk(), obstacle)
+        state_dir, inode = self._places.state_dir, self.bell.inode_on_disk()
+        has_bell = inode is not None and inode == self.bell.inode
+        obstacle = None if has_bell or self._places.is_read_only else _obstacle(str(state_dir))
+        return _Sight(spooled(state_dir), inode, obstacle)
 
 
 def _obstacle(state_dir: str) -> str | None:
