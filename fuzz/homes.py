@@ -82,6 +82,7 @@ def check_next_turn(client_id: str, writer) -> None:
     """Whatever came before, a turn that fails now leaves its error for the person."""
     writer.interrupt().prompt(LAST_PROMPT).fail(LAST_ERROR)
     session = sessions_in(client_id)[writer.id]
-    assert (session.state, session.wait and session.wait.text) == (State.ERROR, LAST_ERROR)
+    seen = session.state, session.wait and session.wait.text
+    assert seen == (State.ERROR, LAST_ERROR), (client_id, seen, session.state_evidence)
     last = history_of(session).older(None, 2).entries[-1]
     assert (last.kind, last.text) == (Kind.ERROR, LAST_ERROR)
