@@ -4,6 +4,7 @@ import os
 
 from agent_island.clients.claude.client import CLIENT
 from agent_island.core.session import Session, Tier
+from agent_island.disk.long_paths import reachable
 
 
 def has_workflow_client(session: Session) -> bool:
@@ -18,4 +19,4 @@ def can_have_runs(session: Session) -> bool:
 def has_runs_on_disk(session: Session) -> bool:
     """Blocks."""
     folder = f"{str(session.path).removesuffix('.jsonl')}/subagents/workflows"
-    return can_have_runs(session) and os.path.isdir(folder)
+    return can_have_runs(session) and os.path.isdir(reachable(folder))
