@@ -45,6 +45,7 @@ class Shell(QObject):
         self._notifier = Notifier(service.desktop, lambda: self.tray)
         self.alarm = AlarmPresenter(self.intents, self._notifier)
         self.warnings = WarningPresenter(self.intents)
+        self.alarm.covers_changed.connect(self.warnings.make_way)
         self.intents.session_wanted.connect(self._show_session)
         self.intents.sessions_wanted.connect(lambda: present(self.sessions))
         self.intents.settings_wanted.connect(lambda: present(self.settings))

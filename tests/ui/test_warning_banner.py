@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from agent_island.core.session import State, Tier, UsageStats
 from agent_island.demo.writers import CodexThread
 from agent_island.ui import menus
+from agent_island.ui.alarm.presenter import Showing
 from agent_island.ui.table import Table
 from tests.support.alarm_windows import listening_at_once, shown  # noqa: F401
 from tests.support.app import click, find_button, in_app, notices, session, texts
@@ -38,6 +39,20 @@ async def test_the_banner_takes_no_focus_and_stays_with_one_session(app):
     await click(window, "Open")
     assert await eventually(lambda: app.opened) == ["api"]
     assert not app.shell.warnings.windows
+
+
+@in_app
+async def test_the_banner_moves_off_the_buttons_of_the_full_screen_alarm(app):
+    window = await banner(app, session("web", usage=SPENT))
+    corner, middle = window.pos(), window.own_screen.geometry().center().x()
+
+    app.alarm.test()
+    await eventually(lambda: app.alarm.form is Showing.COVER)
+    assert window.y() == corner.y()
+    assert window.geometry().center().x() < middle
+
+    app.alarm.close()
+    await eventually(lambda: window.pos() == corner)
 
 
 @in_app

@@ -45,7 +45,7 @@ class CornerWindow(Overlay):
         self.show()
         self._announce()
 
-    def settle(self, accent: Tone, *, at_top: bool) -> None:
+    def settle(self, accent: Tone, *, at_top: bool, at_left: bool = False) -> None:
         """Call it after its content has changed."""
         self._accent, layout = accent, self.layout()
         assert layout
@@ -55,8 +55,10 @@ class CornerWindow(Overlay):
         room, whole = self.own_screen.availableGeometry(), self.own_screen.geometry()
         top = max(room.top() + EDGE_GAP, whole.top() + PANEL_PX + GRID)
         bottom = min(room.bottom() - EDGE_GAP, whole.bottom() - PANEL_PX - GRID)
-        left = room.right() + 1 - self.width() - EDGE_GAP
-        self.move(left, top if at_top else bottom - self.height())
+        left, right = room.left() + EDGE_GAP, room.right() + 1 - EDGE_GAP
+        self.move(
+            left if at_left else right - self.width(), top if at_top else bottom - self.height()
+        )
         self.update()
         self._announce()
 

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QCursor, QGuiApplication, QScreen
 from PySide6.QtWidgets import QWidget
 
@@ -47,6 +47,8 @@ class Showing(Enum):
 
 
 class AlarmPresenter(QObject):
+    covers_changed = Signal(bool)  # Whether it now covers the screen
+
     def __init__(self, intents: Intents, notifier: Notifier) -> None:
         super().__init__()
         self.form = Showing.DOWN
@@ -182,6 +184,7 @@ class AlarmPresenter(QObject):
             self._keyboard.give_back()
             self._remove(*self.windows)
             self.form = form
+            self.covers_changed.emit(form is Showing.COVER)
             self.selection.reset()
             if form is not Showing.DOWN:
                 self.selection.follow(self._sample or self._shown, is_test=bool(self._sample))

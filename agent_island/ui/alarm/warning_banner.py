@@ -29,6 +29,7 @@ class WarningBanner(CornerWindow):
         super().__init__(screen, self._dismiss, "Agent Island warning")
         self._intents, self._service = intents, intents.service
         self._shown: Sequence[Excess] = ()
+        self._at_left = False
         self._stopping: asyncio.Task[None] | None = None
         self.heading = Label("", Type.STRONG, Tone.WARNING, whole=True)
         self._where, self.title = Label(kind=Type.SMALL, tone=Tone.DIM), Label(kind=Type.LARGE)
@@ -41,7 +42,10 @@ class WarningBanner(CornerWindow):
         buttons = row(self.stop, opens, self._more, STRETCH, dismiss)
         self.fill(column(top, 1, self.title, self.text, self.note, 2, buttons, gap=1, margin=4))
 
-    def show_notices(self, notices: Sequence[Excess]) -> None:
+    def show_notices(self, notices: Sequence[Excess], *, at_left: bool) -> None:
+        if at_left != self._at_left:  # It may land under the pointer
+            self._at_left = at_left
+            self.ignore_input_briefly()
         about = dict.fromkeys(notice.subject[0] for notice in notices)
         before = self._shown[0].subject[0] if self._shown else None
         key = before if before in about else next(reversed(about))
@@ -67,7 +71,7 @@ class WarningBanner(CornerWindow):
         self.stop.setText("Stop" if session else f"Stop all of {name_of(first.client or '')}")
         self.stop.setEnabled(not (cause or is_stopping))
         self.setAccessibleName(f"{self.heading.text()}: {self.title.text()}")
-        self.settle(Tone.WARNING, at_top=False)
+        self.settle(Tone.WARNING, at_top=False, at_left=self._at_left)
 
     def _on_stop(self) -> None:
         service, shown = self._service, self._shown

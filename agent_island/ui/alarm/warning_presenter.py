@@ -17,6 +17,13 @@ class WarningPresenter:
     def __init__(self, intents: Intents) -> None:
         self.windows: dict[QScreen, WarningBanner] = {}
         self._intents = intents
+        self._is_beside_card = False
+
+    def make_way(self, for_card: bool) -> None:
+        """On the right it would hide the buttons of the full-screen alarm."""
+        self._is_beside_card = for_card
+        if self.windows:
+            self.show_snapshot(self._intents.snapshot)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         screens = chosen_screens(snapshot.settings.screens) if snapshot.notices else []
@@ -27,7 +34,7 @@ class WarningPresenter:
             from agent_island.ui.alarm.warning_banner import WarningBanner
 
             window = self.windows.get(screen) or WarningBanner(screen, self._intents)
-            window.show_notices(snapshot.notices)
+            window.show_notices(snapshot.notices, at_left=self._is_beside_card)
             if screen not in self.windows:
                 self.windows[screen] = window
                 window.appear()
