@@ -55,8 +55,8 @@ class TrayHost(QObject):
         if not self._may_use_x11_tray:
             return
         was_there, self._was_there = self._was_there, self.is_there()
-        if was_there and not self._was_there:
-            self.ended.emit()
+        if was_there != self._was_there:
+            (self.ended if was_there else self.started).emit()
         windows = QApplication.topLevelWidgets()
         if icon := next((one for one in windows if one.objectName() == _ICON_WINDOW), None):
             icon.destroyed.connect(self._look_later)

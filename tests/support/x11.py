@@ -34,6 +34,11 @@ class Screen:
     def env(self):
         return {**os.environ, "DISPLAY": self.display or "", "QT_QPA_PLATFORM": "xcb"}
 
+    def start_panel(self):
+        panel = "trayer --edge top --align right --widthtype pixel --width 200 --height 32"
+        self.panel = self.start(*panel.split())
+        self.window("--class", "trayer")
+
     def start(self, *command, env=None, **options):
         """Start a program on this screen. It is ended with the screen."""
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
@@ -91,9 +96,7 @@ def x11_screen(size="1280x800", tray=True):
         with manager.stdout as said:
             assert b"ready\n" in iter(said.readline, b"")
         if tray:
-            panel = "trayer --edge top --align right --widthtype pixel --width 200 --height 32"
-            screen.panel = screen.start(*panel.split())
-            screen.window("--class", "trayer")
+            screen.start_panel()
         yield screen
     finally:
         screen.close()

@@ -211,7 +211,7 @@ def test_a_panel_that_starts_after_the_app_gets_its_icon_and_is_missed_when_it_e
         screen.window("--name", SESSIONS)  # The panel has ended
 
 
-def test_a_window_stands_in_when_the_tray_ends(places):
+def test_a_window_stands_in_when_the_tray_ends_and_its_return_is_noticed(places):
     with x11_screen() as screen, started(places, on(screen)):
         screen.xdotool("sleep", 2 * TRAY_WAIT_MS / 1_000)
         assert not visible(screen, SESSIONS)
@@ -219,6 +219,9 @@ def test_a_window_stands_in_when_the_tray_ends(places):
         screen.panel.terminate()
 
         screen.window("--name", SESSIONS)
+        assert re.search(r"FIX +Tray", island("doctor").stdout)
+        screen.start_panel()
+        until(lambda: not re.search(r"FIX +Tray", island("doctor").stdout))
 
 
 def test_ctrl_c_ends_it_cleanly(screen, places):
