@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager
 
 from agent_island.cli.allocator import share_one_heap
 from agent_island.cli.main import YOUNG_OBJECTS
+from agent_island.ui.bindings import load_qt
 
 
 def run_tray_app(
@@ -14,6 +15,7 @@ def run_tray_app(
     """With the process set up as the command does it."""
     gc.set_threshold(YOUNG_OBJECTS)
     share_one_heap()
+    load_qt()
     from agent_island.ui.main import run
 
     run(start, show_sessions=show_sessions)

@@ -10,7 +10,7 @@ from agent_island.cli.allocator import share_one_heap
 from agent_island.cli.arguments import Command, no_arguments
 from agent_island.cli.link import ask_if_running
 from agent_island.cli.output import say, warn
-from agent_island.cli.serving import serve
+from agent_island.cli.serving import Start, serve
 from agent_island.clients.registry import HOME_VARIABLES
 from agent_island.core.errors import IslandError
 from agent_island.core.launch import Launch
@@ -26,12 +26,7 @@ def run_app() -> None:
     places = places_for_app(HOME_VARIABLES)
     try:
         with sole_instance(places) as lock:
-            if _has_windows():
-                from agent_island.ui.main import run
-
-                run(partial(running, places, lock))
-            else:
-                serve(partial(running, places, lock), as_json=False)
+            _show_or_serve(partial(running, places, lock), show_sessions=False)
     except AlreadyRunningError:
         _show_first_instance()
 
@@ -54,23 +49,23 @@ def run_demo(args: Namespace) -> None:
         warn(f"the demo's home is {places.config_file.parent.parent}, and goes when you quit")
         variables = {name: os.environ[name] for name in ("AGENT_ISLAND_HOME", *HOME_VARIABLES)}
         say(f"To point a command at it: {Launch(['agent-island', 'ls'], None, variables).line}")
-        if _has_windows():
-            from agent_island.ui.main import run
-
-            run(partial(running, places, lock), show_sessions=True)
-        else:
-            serve(partial(running, places, lock), as_json=False)
+        _show_or_serve(partial(running, places, lock), show_sessions=True)
 
 
-def _has_windows() -> bool:
+def _show_or_serve(start: Start, *, show_sessions: bool) -> None:
+    from agent_island.ui.bindings import load_qt
     from agent_island.ui.preflight import has_display, missing_libraries
 
     if not has_display():
         warn("there is no display, so this runs as `agent-island serve`")
-        return False
+        serve(start, as_json=False)
+        return
     if missing := missing_libraries():
         raise IslandError(missing)
-    return True
+    load_qt()
+    from agent_island.ui.main import run
+
+    run(start, show_sessions=show_sessions)
 
 
 def _show_first_instance() -> None:
