@@ -12,7 +12,7 @@ from agent_island.transcripts.file_events import FileEvents
 from agent_island.transcripts.home_files import HomeFiles
 from agent_island.transcripts.poller import SLOW_S, Poller
 
-GATHER_S = 0.02  # A client writes several lines at once, and one read should take them all
+GATHER_S = 0.01  # A client writes several lines at once, and one read should take them all
 LONGEST_GATHER_S = 0.1  # When many files are written, fewer and larger reports cost far less
 BREATH_S = 0.002  # Between slices of a flood, for the other threads
 RENEW_S = 5.0  # Between checks that the watched folder is still the same one

@@ -87,7 +87,7 @@ class Terminal:
         return None if self._is_showing(self.raise_window()) else PICK_THE_TAB
 
     def is_focused(self) -> bool | None:
-        front = system.current().front_window()
+        front = _front_window()
         if front is None or not self._windows:
             return None
         window = self._window()
@@ -214,10 +214,14 @@ class PaneTerminal(Terminal):
 
     def is_focused(self) -> bool | None:
         by_window = super().is_focused()
-        front = system.current().front_window()
+        front = _front_window()
         if by_window is not None or front is None or not self._windows:
             return by_window
         return self.is_selected()
 
     def _is_terminal(self, window: Window) -> bool:
         return True
+
+
+def _front_window() -> Window | None:
+    return listed("the front window", system.current().front_window)
