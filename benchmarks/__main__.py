@@ -16,6 +16,7 @@ NAMES = (
     "looking_back",
     "while_looking_back",
     "crowd",
+    "quiet_workflow",
     "show",
     "hook",
     "status",

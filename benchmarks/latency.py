@@ -16,7 +16,7 @@ from agent_island.demo.stage import skip_welcome
 from agent_island.demo.writers import ClaudeSession, CodexThread
 from benchmarks.figure import Figure
 from benchmarks.history import history
-from benchmarks.processes import ISLAND, environment
+from benchmarks.processes import ISLAND, environment, served
 from benchmarks.tray_app import run_tray_app
 from tests.support.instance import Served
 from tests.support.places import scratch_places
@@ -46,7 +46,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
         writers = [CodexThread(home / ".codex").prompt(), ClaudeSession(home / ".claude").prompt()]
         flooded = CodexThread(home / ".codex").prompt()
         try:
-            with Served(env=variables) as app:
+            with served(variables) as app:
                 delays = [
                     turn_delay_s(app, writers[n % 2], flooded if flood else None)
                     for n in range(TURNS)

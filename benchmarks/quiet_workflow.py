@@ -11,9 +11,8 @@ from pathlib import Path
 
 from agent_island.demo.writers import ClaudeSession, TranscriptWriter
 from benchmarks.figure import Figure
-from benchmarks.processes import cpu_share, environment
+from benchmarks.processes import cpu_share, environment, served
 from benchmarks.tray_app import run_tray_app
-from tests.support.instance import Served
 from tests.support.places import scratch_places
 from tests.support.waiting import until
 from tests.support.workflows import SCRIPT, launch_result
@@ -32,13 +31,13 @@ def measure(scratch: Path) -> Iterator[Figure]:
         home = scratch / str(unfinished)
         write_workflow(home / ".claude", unfinished)
         with ExitStack() as stack:
-            served = stack.enter_context(Served(env=environment(home)))
-            until(lambda served=served: served.named("workflow"), LOAD_LIMIT_S)
+            app = stack.enter_context(served(environment(home)))
+            until(lambda app=app: app.named("workflow"), LOAD_LIMIT_S)
             tray_app = _tray_app_at_board(stack, home)
             time.sleep(SETTLE_S)
-            with cpu_share(served.process.pid) as cpu, cpu_share(tray_app.pid) as tray_cpu:
+            with cpu_share(app.process.pid) as cpu, cpu_share(tray_app.pid) as tray_cpu:
                 time.sleep(MEASURE_S)
-            assert not served.named("workflow_ended")
+            assert not app.named("workflow_ended")
         name = f"A quiet workflow of {AGENTS:,} agents, {unfinished:,} of them unfinished"
         yield Figure(f"{name}: CPU of serve", cpu[0], "%", 1)
         yield Figure(f"{name}: CPU of the tray app, showing its board", tray_cpu[0], "%", 1)

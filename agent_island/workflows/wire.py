@@ -1,4 +1,4 @@
-"""Runs and their updates as the JSON that `docs/workflows.md` describes."""
+"""Runs and their updates as the JSON that `docs/json.md` describes."""
 
 from dataclasses import asdict, fields
 from datetime import UTC, datetime
