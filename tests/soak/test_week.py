@@ -21,7 +21,6 @@ pytestmark = [pytest.mark.soak, pytest.mark.timeout(1_200)]
 
 DAYS, DAY_S = 7, 86_400
 STEPS_A_DAY = 22  # So that all of one step is over an hour old at the next
-SETTLED_DAY = 2
 MAX_AUDIT_ROWS = 1_000
 
 
@@ -55,4 +54,4 @@ async def test_a_week_goes_as_the_script_says_and_levels_off(app, machines):
     assert Counter((one.action, one.status) for one in judged) == week.audited
     assert (week.waits.total() > 800, machines.flaky.drops > 8) == (True, True)
     assert min(week.audited.values()) > 10
-    assert overgrown(days[SETTLED_DAY], days[-1]) == {}
+    assert overgrown(days) == {}

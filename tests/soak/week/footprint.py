@@ -34,8 +34,13 @@ def footprint(app, remote, own_children):
     }
 
 
-def overgrown(settled, last):
-    """By how much each figure has grown, if that is more than it may."""
+def overgrown(days):
+    """By how much each figure has grown, if that is more than it may.
+
+    One day is busier than another, so growth has to last: from days 2 and 3 to the last two.
+    """
+    settled = {what: max(day[what] for day in days[1:3]) for what in days[0]}
+    last = {what: min(day[what] for day in days[-2:]) for what in days[0]}
     allowed = {
         "MiB": 8,
         "objects": settled["objects"] / 20,
