@@ -10,9 +10,11 @@ from agent_island.core.session import Origin
 from fuzz.homes import check_next_turn, check_passages, check_shown, check_summed, sessions_in
 from fuzz.oracles import LoggedFaults
 from fuzz.samples import opencode_rows
-from fuzz.values import extremes, misshapen, mutated, words_of
+from fuzz.values import UNSAFE, extremes, misshapen, mutated, words_of
 
 TABLES = "session", "message", "part"
+# SQLite lets any column hold any of these.
+CELLS = [None, 0, -1, 2**63 - 1, 1e308, 0.5, "", "text", UNSAFE[:40], b"\xff\x00", "[]", "{"]
 SINGLE_MESSAGES = 20  # For each input. They cost far less than a home
 # The calls of a session's messages that are over.
 CALLS = """
@@ -53,6 +55,10 @@ def prepare():
         for _ in range(source.ConsumeIntInRange(1, 6)):
             row = source.PickValueInList(tables["message"] + tables["part"])
             row[-1] = json.dumps(mutated(source, json.loads(row[-1]), words))
+        has_odd_cells = not source.ConsumeIntInRange(0, 2)
+        for _ in range(source.ConsumeIntInRange(1, 4) * has_odd_cells):
+            row = source.PickValueInList(tables[source.PickValueInList(list(TABLES))])
+            row[source.ConsumeIntInRange(0, len(row) - 1)] = source.PickValueInList(CELLS)
         write(tables)
         at = source.ConsumeIntInRange(0, len(logged_lines))
         log.write_bytes(logged_lines[:at] + source.ConsumeBytes(4) + logged_lines[at:])
@@ -60,9 +66,10 @@ def prepare():
         for key, session in sessions_in("opencode").items():
             shown = check_shown(session, source.ConsumeIntInRange(3, 12)).entries
             calls = {call_id for (call_id,) in database.execute(CALLS, [key]).fetchall()}
-            assert calls <= {entry.call_id for entry in shown if entry.tool}
+            assert has_odd_cells or calls <= {entry.call_id for entry in shown if entry.tool}
         check_summed("opencode")
-        check_next_turn("opencode", writer)
+        if not has_odd_cells:  # They say whose a row is, and what comes last
+            check_next_turn("opencode", writer)
         assert not logged.faults, logged.faults[0]
 
     return check

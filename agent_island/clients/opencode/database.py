@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent_island.core.errors import IslandError
-from agent_island.core.fields import Record, epoch, text
+from agent_island.core.fields import LATEST_TIME_S, Record, epoch, text
 from agent_island.core.records import MAX_RECORD_BYTES, parse
 from agent_island.disk.long_paths import reachable
 
@@ -21,6 +21,12 @@ BUSY_LIMIT_S = 0.2
 MAX_PARTS = 1_000  # Of one message
 OLD_ROWS = 1_000  # A fork copies messages with their times, so one old row does not end the new
 _DATA = f"CASE WHEN length(data) <= {MAX_RECORD_BYTES} THEN CAST(data AS BLOB) END"
+# Any column can hold any value, and a row with no usable id or time is passed over. The plus keeps
+# SQLite from choosing its index by this range.
+_HAS_KEY = (
+    "typeof(id) = 'text' AND typeof(time_created) = 'integer'"
+    f" AND +time_created BETWEEN 1 AND {LATEST_TIME_S * 1_000 - 1}"
+)
 
 
 class UnreadableError(IslandError):
@@ -70,29 +76,35 @@ class Database:
         return None
 
     def session_ids(self) -> list[str]:
-        return [str(found) for (found,) in self._all("SELECT id FROM session")]
+        return [key for (key,) in self._all("SELECT id FROM session WHERE typeof(id) = 'text'")]
 
     def extent(self, session_id: str) -> tuple[int, float, float]:
         """How many messages it has, when the last one changed, and the sum of such times."""
         sql = (
-            "SELECT count(*), ifnull(max(time_updated / 1e3), 0), total(time_updated)"
-            " FROM message WHERE session_id = ?"
+            "SELECT count(*), max(time_created), max(time_updated), total(time_updated)"
+            f" FROM message WHERE session_id = ? AND {_HAS_KEY}"
         )
-        count, changed_at, total = self._all(sql, session_id)[0]
-        return count, changed_at, total
+        count, created, updated, total = self._all(sql, session_id)[0]
+        return count, max(epoch(at, 1_000) or 0.0 for at in (created, updated)), total
 
     def stored_parts(self, message: Message) -> list[bytes]:
         sql = f"SELECT {_DATA} FROM part WHERE message_id = ? LIMIT ?"
         return [data for (data,) in self._all(sql, message.key[1], MAX_PARTS) if data]
 
     def children(self, session_id: str, since: float) -> list[tuple[str, float]]:
-        sql = "SELECT id, time_created / 1e3 FROM session WHERE parent_id = ? AND time_created > ?"
+        sql = (
+            "SELECT id, time_created / 1e3 FROM session"
+            f" WHERE parent_id = ? AND time_created > ? AND {_HAS_KEY}"
+        )
         return self._all(sql, session_id, since * 1_000)
 
     def written_since(self, since: float, known: str | None) -> tuple[dict[str, float], str | None]:
         """The sessions with a message since then, after the known one; and the newest message."""
         found, newest, old = dict[str, float](), None, 0
-        sql = "SELECT id, session_id, time_created / 1e3 FROM message ORDER BY rowid DESC"
+        sql = (
+            "SELECT id, session_id, time_created / 1e3 FROM message"
+            f" WHERE typeof(session_id) = 'text' AND {_HAS_KEY} ORDER BY rowid DESC"
+        )
         with closing(self._connection.execute(sql)) as rows:
             for message_id, session_id, at in rows:
                 newest, old = newest or message_id, 0 if at >= since else old + 1
@@ -113,7 +125,10 @@ class Database:
         return self._messages("<", "DESC", session_id, key or (2**62, ""), limit)
 
     def key_of(self, session_id: str, number: int) -> tuple[int, str] | None:
-        sql = "SELECT time_created, id FROM message WHERE rowid = ? AND session_id = ?"
+        sql = (
+            "SELECT time_created, id FROM message"
+            f" WHERE rowid = ? AND session_id = ? AND {_HAS_KEY}"
+        )
         return next(iter(self._all(sql, number, session_id)), None)
 
     def parts(self, message: Message) -> list[Part]:
@@ -125,8 +140,8 @@ class Database:
         self, side: str, order: str, session_id: str, key: tuple[int, str], limit: int
     ) -> list[Message]:
         sql = (
-            f"SELECT CAST(time_created AS INTEGER), id, rowid, {_DATA} FROM message"
-            f" WHERE session_id = ? AND (time_created, id) {side} (?, ?)"
+            f"SELECT time_created, id, rowid, {_DATA} FROM message"
+            f" WHERE session_id = ? AND (time_created, id) {side} (?, ?) AND {_HAS_KEY}"
             f" ORDER BY time_created {order}, id {order} LIMIT ?"
         )
         # Only a prompt's record grows that large, by the diffs of its turn.
