@@ -58,6 +58,10 @@ class Statuses:
         looked = {
             path: self._look(path, fresh.get(path), path in checked) for path in {*fresh, *checked}
         }
+        # A process that has removed its file since the listing has left nothing behind.
+        ended = (path for path, (_, one) in looked.items() if one and one.live is False)
+        if removed := {path for path in ended if stamp(path) is None}:
+            paths = [path for path in paths if path not in removed]
         self._is_first_look = False
         files = {path: looked.get(path) or self._files.get(path, _UNREAD) for path in paths}
         if files == self._files:

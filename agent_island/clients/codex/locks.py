@@ -64,7 +64,9 @@ class Locks:
         before, self.by_thread = self.by_thread, {}
         for thread_id, file in files.items():
             old = before.get(thread_id, Lock(None))
-            if file is None:
+            is_let_go = file in holders and holders[file] is None and not old.unheld_since
+            # One that Codex has removed since the listing was not left behind.
+            if file is None or (is_let_go and self._file(thread_id) is None):
                 self.by_thread[thread_id] = old
             elif file in holders:
                 self.by_thread[thread_id] = _lock(holders[file], old, now)

@@ -28,7 +28,10 @@ def lock_in(folder: str) -> Lock | None:
     found = []
     for name in os.listdir(reachable(folder)):
         if (match := _LOCK.fullmatch(name)) and (made := stamp(os.path.join(folder, name))):
-            found.append(checked(Process(int(match[1]), None, made.modified_ns / 1e9)))
+            lock = checked(Process(int(match[1]), None, made.modified_ns / 1e9))
+            # One that was removed since the listing was not left behind.
+            if lock.is_held is not False or stamp(os.path.join(folder, name)):
+                found.append(lock)
     return max(
         found, key=lambda lock: (lock.is_held is not False, lock.process.opened_at), default=None
     )
