@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from agent_island.core.decisions import Decisions, before_restart, with_note
 from agent_island.core.memory import Recollection
 from agent_island.core.ring_rules import Conditions, Decision, Ruling, keeps_quiet, never_rings
-from agent_island.core.session import Reason, Session, Wait, by_need
+from agent_island.core.session import Ask, Reason, Session, Wait, by_need
 from agent_island.core.tracked import ANNOUNCED, SEEN, UNSEEN, Stage, TrackedWait
 
 SETTLE_S = 0.22  # After the newest wait of a burst
@@ -91,7 +91,8 @@ class Alarm:
             session = replace(session, wait=replace(session.wait, replayed=False))
         entry, wait = self._entries.get(session_id), session.wait
         same = entry if entry and wait and entry.wait.keys & wait.keys else None
-        if same and wait and session.needs_person and not self._was_misjudged(same, session):
+        goes_on = same and wait and session.needs_person and not _is_next_request(same.wait, wait)
+        if same and wait and goes_on and not self._was_misjudged(same, session):
             self._remember(same)
             same.session, same.wait = session, wait
             return
@@ -343,3 +344,13 @@ def _awaits_supervisor(entry: TrackedWait, conditions: Conditions, now: float) -
     supervised = entry.session.session_id in conditions.supervised and not entry.released
     finished = entry.wait.reason is Reason.TURN_FINISHED
     return supervised and finished and now < entry.seen_at + SUPERVISOR_HOLD_S
+
+
+def _is_next_request(old: Wait, new: Wait) -> bool:
+    """A status can be read ahead of the transcript, and so share a wait with an answered question.
+
+    That shows once the question has gone and something is still asked.
+    """
+    was_question = old.call_id is not None and old.ask in (Ask.QUESTION, Ask.PLAN)
+    asks_another = new.call_id is not None or new.ask is Ask.APPROVAL
+    return was_question and new.call_id != old.call_id and asks_another
