@@ -60,7 +60,7 @@ def read(record: Record, header: ev.Header) -> ev.Reading | None:
         return None
     if agent_id and header.tier is Tier.SUBAGENT:
         events = events if agent_id == header.session_id else ()
-    elif agent_id:
+    elif agent_id and agent_id != header.session_id:
         parent_id = text(data.get("parentId"))
         own = (ev.Delegated(agent_id, events, parent_id),) if events else ()
         events = *own, *_for_root(kind, data, agent_id)
