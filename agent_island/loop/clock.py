@@ -3,10 +3,12 @@
 import sys
 import time
 
+_FIRST_BEAT = time.monotonic()
+
 
 def next_beat(every_s: float, tick: float) -> float:
-    """The next multiple on the monotonic clock. Polls that wake together cost half as much."""
-    return (tick // every_s + 1) * every_s
+    """When next to wake, by the monotonic clock. Polls that wake together cost half as much."""
+    return _FIRST_BEAT + ((tick - _FIRST_BEAT) // every_s + 1) * every_s
 
 
 def until_next_beat_s(every_s: float) -> float:

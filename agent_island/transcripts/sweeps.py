@@ -5,6 +5,7 @@ the sweeps in between list only the folders that have changed. Once a transcript
 with no event, every sweep is of all files again.
 """
 
+import random
 import time
 from collections.abc import Collection, Iterable, Iterator
 
@@ -112,4 +113,6 @@ class Sweeps:
             self._rare_pause_s = self._pause_for_size_s()
 
     def _pause_for_size_s(self) -> float:
-        return min(self._files.finder.count() * PAUSE_FOR_EACH_FILE_S, RAREST_SWEEP_S)
+        pause_s = min(self._files.finder.count() * PAUSE_FOR_EACH_FILE_S, RAREST_SWEEP_S)
+        # Two homes that are swept at once would hand Python's lock back and forth at each file.
+        return pause_s * random.uniform(0.95, 1.0)
