@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.figure import Figure
-from benchmarks.history import DAY_S, history
+from benchmarks.history import DAY_S, LISTED_SESSIONS, history
 from benchmarks.processes import ISLAND, environment, run_once
 
 CCUSAGE = "ccusage@20.0.24"
@@ -24,7 +24,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
         # In turns, so that a busy spell hits both. The first round only warms the caches.
         rounds = [[run_once(one, variables) for one in (ours, peer)] for _ in range(RUNS + 1)][1:]
         (listing, *_), (report, *_) = rounds[0]
-        assert len(json.loads(listing)["sessions"]) == 18
+        assert len(json.loads(listing)["sessions"]) == LISTED_SESSIONS
         assert json.loads(report)["totals"]["totalTokens"] > 0
         for column, what, unit, share in ((1, "time", "s", 0.33), (2, "memory", "MiB", 0.25)):
             own, other = (statistics.median(one[side][column] for one in rounds) for side in (0, 1))
