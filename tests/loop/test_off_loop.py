@@ -2,9 +2,11 @@ import asyncio
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
+from agent_island.loop.clock import SLOT_S, SLOTS, next_beat
 from agent_island.loop.jobs import MAX_HUNG_JOBS, Job, NoAnswerError
 from agent_island.loop.off_loop import next_value, off_loop
 
@@ -53,3 +55,12 @@ async def test_a_poll_returns_the_first_value_that_differs():
     values = iter("aaab")
 
     assert await next_value(lambda: next(values), "a", 0.001) == "b"
+
+
+def test_threads_keep_one_beat_a_slot_apart():
+    tick = time.monotonic() + 0.5
+    first, second = (Job("a poll", lambda: next_beat(60, tick)).result(10) for _ in range(2))
+
+    assert tick < first <= tick + 60
+    apart_s = abs(first - second)
+    assert 0 < min(apart_s, 60 - apart_s) < SLOTS * SLOT_S
