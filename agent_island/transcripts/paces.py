@@ -72,4 +72,6 @@ def _pace(follower: Follower, around: Surroundings, now: float, has_events: bool
         status = around.status
         is_busy = status and (status.activity is not Activity.IDLE or status.runs_shell)
         return Pace.AT_WORK if is_mid_turn or is_busy or digest.turn.held_by else Pace.AT_PROMPT
-    return Pace.AT_PROMPT if not has_events and (live is None or not resting) else Pace.SLOW
+    if live is None:
+        return Pace.SLOW if has_events and resting else Pace.AT_PROMPT
+    return Pace.SLOW if has_events or resting else Pace.AT_PROMPT

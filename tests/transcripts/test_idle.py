@@ -9,6 +9,7 @@ from contextlib import ExitStack
 import pytest
 
 from agent_island.clients.claude import statuses
+from agent_island.clients.codex.home import CodexHome
 from agent_island.clients.gemini import home as gemini_home
 from agent_island.clients.registry import CLIENTS
 from agent_island.core.durations import DAY_S
@@ -297,3 +298,16 @@ async def test_each_of_many_idle_processes_is_missed_when_it_ends(places, monkey
 
             for one in idle:
                 await shows(service, one, live=False)
+
+
+def test_a_turn_that_has_just_ended_is_polled_in_time_for_a_queued_prompt(places):
+    """No lock shows that it is open, and the system may send no event while it is."""
+    thread = CodexThread(places.codex_home).prompt().finish()
+    files = home_files.HomeFiles(CodexHome(CLIENTS["codex"], str(places.codex_home)))
+    files.survey(0, time.time())
+    chosen = paces.Paces(files)
+
+    chosen.choose_for(files.followers, time.time(), has_events=True)
+    assert list(chosen.paths[paces.Pace.AT_PROMPT]) == [str(thread.path)]
+    chosen.choose_for(files.followers, time.time() + 2 * paces.RESTING_S, has_events=True)
+    assert list(chosen.paths[paces.Pace.SLOW]) == [str(thread.path)]
