@@ -215,8 +215,7 @@ def test_codexs_file_change_shows_its_real_diff(client, card, project):
 @only("codex")
 def test_codexs_questions_are_answered_and_its_plan_is_left_to_the_terminal(client, card):
     terminal = client.start()
-    terminal.press("BTab")
-    terminal.wait_for("Plan mode")
+    terminal.press_until("BTab", "Plan mode")
     questions = [
         {"id": key, "question": f"Which {key}?", "header": "Pick", "options": OPTIONS}
         for key in ("size", "name")

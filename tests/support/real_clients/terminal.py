@@ -79,6 +79,17 @@ class Terminal:
     def press(self, *keys):
         self.tmux.run("send-keys", "-t", self.pane, *keys)
 
+    def press_until(self, key, text):
+        """A client may drop a key while it starts. The pause is long, since the key may toggle."""
+
+        def works():
+            self.press(key)
+            with suppress(AssertionError):
+                return until(lambda: text in self.screen(), within_s=10 * KEY_GUARD_S)
+            return False
+
+        until(works, self.screen)
+
     def enter(self, line):
         """Type one short line and submit it."""
         # As a paste, because Codex takes an Enter that follows quick keys for a line break.
