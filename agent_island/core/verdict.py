@@ -182,9 +182,12 @@ def _finished(turn: Turn, ending: Ending, facts: Facts) -> Verdict:
         wait = replace(request_wait(turn, plan, facts.old_waits), ends_when_seen=True)
         return Verdict(State.NEEDS_INPUT, f"{turn.evidence} after a plan", wait)
     state = State.ERROR if turn.failed_task else State.YOUR_TURN
-    if not (rest := _rest(turn, facts.status)):
+    rest = _rest(turn, facts.status)
+    # The status may be that of a later turn, which the transcript has yet to show. Its key would
+    # make that turn pass for this one.
+    if not (rest and rest.began and rest.began <= (turn.active_at or 0.0)):
         return Verdict(state, turn.evidence, ending_wait(turn, ending, facts.old_waits))
-    if not ending.certain and rest.began and rest.began <= ending.at + STAMP_SLACK_S:
+    if not ending.certain and rest.began <= ending.at + STAMP_SLACK_S:
         ending = ending._replace(at=max(ending.at, rest.since))  # We saw the work go on till then
     wait = ending_wait(turn, ending, facts.old_waits, _status_key(rest))
     return Verdict(state, turn.evidence, wait)
