@@ -1,6 +1,5 @@
 """Codex's daemon, as far as answering needs it: it holds threads, asks, and acts on the answer."""
 
-import fcntl
 import json
 import os
 import time
@@ -36,6 +35,8 @@ class Daemon(StandIn):
             self.close()
         self.thread = CodexThread(self.home, "/src/billing", time.time)
         self._lock = (self.home / "thread-writer-locks" / f"{self.thread.id}.lock").open("w")
+        import fcntl  # Windows has none, and collects this file too
+
         fcntl.flock(self._lock, fcntl.LOCK_EX)
 
     def close(self):
