@@ -27,9 +27,9 @@ WORDS = 'build test cache value\n"name" returns reads\tnaïve module error line 
 PROSE = " ".join(random.Random(0).choices(WORDS.split(" "), k=200_000))
 
 
-def history(scratch: Path, scale: int = 1) -> Path:
+def history(scratch: Path, scale: int = 1, *, other_homes: bool = True) -> Path:
     """The home folder of S1 or S10, written on first use."""
-    home = scratch / f"s{scale}"
+    home = scratch / f"s{scale}{'' if other_homes else '-alone'}"
     if not home.exists():
         chance, now, parents = random.Random(1), time.time(), {}
         for number in range(RECENT_FILES + OLD_FILES * scale):
@@ -39,7 +39,8 @@ def history(scratch: Path, scale: int = 1) -> Path:
             age_s = 30 + 90 * number**2 if recent else chance.uniform(2 * DAY_S, 180 * DAY_S)
             span_s = 300 + min(size / 100, DAY_S) if number else 21 * DAY_S
             _Writer(chance, now - age_s - span_s, span_s, size).write(home, number, parents)
-        write_other_homes(home)
+        if other_homes:
+            write_other_homes(home)
     return home
 
 

@@ -24,7 +24,7 @@ TODAY, NOWHERE = "the ledger is off by one cent", "the cache returns no naïve a
 def measure(scratch: Path) -> Iterator[Figure]:
     peer = [ccusage(scratch / "ccusage"), "daily", "--json", "--offline"]
     for scale in SCALES:
-        home = history(scratch, scale)
+        home = history(scratch, scale, other_homes=False)  # ccusage counts those differently
         yield from _usage(f"S{scale}", home, peer)
         session = ClaudeSession(home / ".claude").prompt(f"Why is it that {TODAY}?").finish()
         try:
