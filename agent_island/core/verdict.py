@@ -183,14 +183,20 @@ def _finished(turn: Turn, ending: Ending, facts: Facts) -> Verdict:
         return Verdict(State.NEEDS_INPUT, f"{turn.evidence} after a plan", wait)
     state = State.ERROR if turn.failed_task else State.YOUR_TURN
     rest = _rest(turn, facts.status)
-    # The status may be that of a later turn, which the transcript has yet to show. Its key would
-    # make that turn pass for this one.
-    if not (rest and rest.began and rest.began <= (turn.active_at or 0.0)):
+    if not (rest and _ends_this_turn(rest, turn)):
         return Verdict(state, turn.evidence, ending_wait(turn, ending, facts.old_waits))
-    if not ending.certain and rest.began <= ending.at + STAMP_SLACK_S:
+    if not ending.certain and rest.began and rest.began <= ending.at + STAMP_SLACK_S:
         ending = ending._replace(at=max(ending.at, rest.since))  # We saw the work go on till then
     wait = ending_wait(turn, ending, facts.old_waits, _status_key(rest))
     return Verdict(state, turn.evidence, wait)
+
+
+def _ends_this_turn(rest: Status, turn: Turn) -> bool:
+    """It may end a later one, which the transcript has yet to show, and must not pass for this."""
+    active_at = turn.active_at or 0.0
+    if rest.began:
+        return rest.began <= active_at
+    return not turn.ending or rest.since <= active_at + STAMP_SLACK_S
 
 
 def _judge_open(turn: Turn, old_waits: OldWaits) -> Verdict:

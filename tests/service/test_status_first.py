@@ -55,3 +55,16 @@ async def test_a_brief_turn_rings_although_codexs_daemon_told_of_its_end_first(p
         service.engine.step()
 
         await rang_for(service, thread.prompt("Once more").finish("Done again."))
+
+
+async def test_a_late_reply_does_not_ring_again_although_the_busy_status_was_never_seen(places):
+    session = ClaudeSession(places.claude_home).status("idle")
+    async with started(places) as service:
+        session.prompt().result(session.call())
+        session.now = lambda at=time.time(): at
+        late = session.assistant({"type": "text", "text": "All done"}, "end_turn")
+        await rang_for(service, session.status("idle"))
+        session.append(late)
+        await eventually(lambda: service.snapshot.sessions[session.id].wait.text == "All done")
+
+        assert [one.session_id for one in service.snapshot.alarm] == [session.id]
