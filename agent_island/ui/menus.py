@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
+from PySide6.QtGui import QAction, QFontMetrics, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from agent_island.clients.registry import resume_line
 from agent_island.core import wording
-from agent_island.core.previews import one_line, shorten
+from agent_island.core.previews import MAX_PREVIEW_CHARS, one_line, shorten
 from agent_island.core.queue import open_sessions
 from agent_island.core.ring_rules import muted_as
 from agent_island.core.session import Session, Tier
@@ -21,7 +21,7 @@ from agent_island.ui.theme import GRID
 from agent_island.ui.widgets import button, copy, literal, row, tooltip
 
 MAX_MENU_SESSIONS = 12
-MAX_PART_CHARS = 48
+MAX_ROW_DIGITS = 68  # A width, which so grows with the font
 SNOOZES_S = (600, 1_800, 3_600, 4 * 3_600, 12 * 3_600)
 NEW = "New"
 WARNING_SIGN = "\u26a0"
@@ -73,14 +73,15 @@ def menu_button(name: str, fill: Callable[[QMenu], None]) -> QPushButton:
 
 def add_sessions(menu: QMenu, intents: Intents) -> None:
     snapshot, now = intents.snapshot, time.time()
+    metrics = menu.fontMetrics()
     for problem in snapshot.problems:
-        text = shorten(words.sentence(one_line(problem)), 2 * MAX_PART_CHARS)
+        text = _fitted(metrics, [words.sentence(one_line(problem))])
         add(menu, text, intents.sessions_wanted.emit).setIcon(mark_icon(Mark.WARNING))
     menu.addSeparator()
     sessions = open_sessions(snapshot, now)
     unseen = {session.session_id for session in snapshot.unseen}
     for session in sessions[:MAX_MENU_SESSIONS]:
-        entry = wording.dotted(NEW if session.session_id in unseen else None, _entry(session, now))
+        entry = _entry(metrics, session, now, is_new=session.session_id in unseen)
         is_run = session.tier is Tier.AUTOMATION  # It has no window to go to
         show = intents.session_wanted.emit if is_run else intents.open
         action = add(menu, entry, partial(show, session.session_id))
@@ -154,8 +155,26 @@ def add_session_commands(
         add(menu, "All that is muted…", intents.settings_wanted.emit)
 
 
-def _entry(session: Session, now: float) -> str:
+def _entry(metrics: QFontMetrics, session: Session, now: float, *, is_new: bool) -> str:
     state = words.blocker(session, now) or wording.state_text(session)
-    parts = words.title(session), words.place(session), state, words.progress(session)
-    text = wording.dotted(*(shorten(part, MAX_PART_CHARS) for part in dict.fromkeys(parts) if part))
+    place = words.place(session)
+    parts = dict.fromkeys((words.title(session), place, state, words.progress(session)))
+    text = _fitted(metrics, [*([NEW] if is_new else []), *filter(None, parts)], place)
     return f"{text} {WARNING_SIGN}" if session.warnings else text
+
+
+def _fitted(metrics: QFontMetrics, parts: list[str], place: str | None = None) -> str:
+    """One row. Short parts stay whole, and the long ones share the room that is left.
+
+    The place gets half a share, and keeps its end, where worktrees and machines differ.
+    """
+    width = metrics.horizontalAdvance
+    room = width("0" * MAX_ROW_DIGITS) - width(" · ") * (len(parts) - 1)
+    shown = [shorten(part, MAX_PREVIEW_CHARS) for part in parts]
+    shares = {at: 1 if part == place else 2 for at, part in enumerate(parts)}
+    for at in sorted(shares, key=lambda at: width(shown[at]) / shares[at]):
+        mode = Qt.TextElideMode.ElideMiddle if parts[at] == place else Qt.TextElideMode.ElideRight
+        shown[at] = metrics.elidedText(shown[at], mode, room * shares[at] // sum(shares.values()))
+        room -= width(shown[at])
+        del shares[at]
+    return wording.dotted(*shown)

@@ -1,5 +1,7 @@
 import itertools
+from dataclasses import replace
 
+import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
@@ -224,3 +226,24 @@ async def test_a_long_warning_is_wrapped_in_the_tooltip(app):
     await eventually(lambda: "1 warning" in app.shell.tray.toolTip())
 
     assert max(map(len, app.shell.tray.toolTip().splitlines())) <= 72
+
+
+@pytest.mark.parametrize("words", ["Rename <b>every</b> table & column ", "把商品搜索迁移", "W"])
+@in_app
+async def test_long_rows_are_elided_and_keep_each_of_their_parts(app, words):
+    long = words * 60
+    asks = session("web", State.NEEDS_INPUT, text=long, ask=Ask.QUESTION, usage=UsageStats(412_000))
+    app.put(replace(asks, title=long, cwd=f"/{long[:40]}", machine=Machine("box"), progress=(2, 6)))
+    app.engine.set_problem("settings", long)
+    await eventually(lambda: app.engine.snapshot.problems)
+
+    problem, entry, *_ = menu_of(app)
+
+    menu = app.shell.tray.menu
+    assert menu.sizeHint().width() < menu.fontMetrics().horizontalAdvance("0" * 85)
+    assert problem.endswith("…")
+    title, place, state, progress = entry.removeprefix("New · ").split(" · ")
+    assert (title[0], title[-1]) == (words[0], "…")
+    assert place.endswith("box")
+    assert state.startswith(f"Asks: {words[0]}")
+    assert progress == "2/6+ agents \u26a0"
