@@ -26,7 +26,8 @@ REASONS = {
     Reason.TURN_FINISHED: STATES[State.YOUR_TURN],
 }
 _ASKS = {
-    Ask.APPROVAL: ("Asks to run", "Asks for approval"),
+    # The text may name a command, an edit or any other tool.
+    Ask.APPROVAL: ("Needs approval:", "Asks for approval"),
     Ask.QUESTION: ("Asks:", "Has a question"),
     Ask.PLAN: ("Proposes:", "Has a plan to approve"),
 }

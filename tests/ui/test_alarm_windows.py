@@ -32,7 +32,7 @@ async def test_the_alarm_says_why_and_what_is_asked_with_one_chime(app):
     window = await shown(app)
 
     assert {"Needs your answer", "Web", "main"} <= set(texts(window))
-    assert content(window) == "Asks to run npm ci"
+    assert content(window) == "Needs approval: npm ci"
     assert window.geometry() == QGuiApplication.primaryScreen().geometry()
     assert app.desktop.played == [("needs_input", 0.7)]
 

@@ -64,7 +64,7 @@ async def test_the_menu_lists_sessions_by_need_and_opens_one(app):
     entries = menu_of(app)
 
     assert list(entries)[:3] == [
-        "Web · web@box · Asks to run a &&&& b",
+        "Web · web@box · Needs approval: a &&&& b",
         "Audit · audit · Working · 2/6+ agents \u26a0",
         "Sessions",
     ]

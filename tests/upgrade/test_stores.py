@@ -163,4 +163,4 @@ def test_a_request_that_the_hook_has_left(old):
     assert old.ask("why", thread.id)["state"]["value"] == before["value"] == "needs_input"
     with old.serve() as app:
         until(lambda: app.row(thread.id).get("state") == "needs_input")
-        assert app.row(thread.id)["wait"]["text"] == "Asks to run rm -r build"
+        assert app.row(thread.id)["wait"]["text"] == "Needs approval: rm -r build"
