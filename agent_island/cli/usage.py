@@ -11,7 +11,7 @@ from agent_island.cli.output import ProgressLine, emit, say, table
 from agent_island.core import wording
 from agent_island.core.durations import DAY_S
 from agent_island.core.previews import shorten
-from agent_island.history.amounts import ESTIMATE, Amounts
+from agent_island.history.amounts import ESTIMATE, Amounts, unpriced_text
 from agent_island.history.ledger import accounts
 from agent_island.history.shelves import Shelves
 from agent_island.history.totals import KEYS, Totals, total, totals
@@ -67,9 +67,9 @@ def _cells(amounts: Amounts) -> list[str]:
 
 def _print_footnote(whole: Amounts, models: Totals) -> None:
     say(f"\nThe cost is {ESTIMATE}.")
-    if names := [model or wording.UNKNOWN for model, one in models.items() if one.unpriced]:
-        listed = shorten(", ".join(names), 200)
-        say(f"{wording.count(whole.unpriced)} tokens have no price: {listed}.")
+    if unpriced := [model for model, one in models.items() if one.unpriced]:
+        say(unpriced_text(whole.unpriced, unpriced))
+    if any(unpriced):
         say("The settings under `prices` give a model one.")
 
 

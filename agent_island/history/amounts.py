@@ -1,11 +1,14 @@
 """Tokens with their estimated cost."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from agent_island.core import wording
+from agent_island.core.previews import one_line, shorten
 from agent_island.core.wire import Json
 
 ESTIMATE = "an estimate at API prices"
+MAX_NAMES_CHARS = 200
 
 
 class Amounts(NamedTuple):
@@ -40,3 +43,12 @@ class Amounts(NamedTuple):
             "costUsd": self.cost_usd,
             "unpricedTokens": self.unpriced,
         }
+
+
+def unpriced_text(tokens: int, models: Collection[str | None]) -> str:
+    """Says which models have no price. None stands for one that a transcript does not name."""
+    lead = f"{wording.count(tokens)} tokens have no price"
+    names = shorten(", ".join(one_line(model) for model in models if model), MAX_NAMES_CHARS)
+    if not names:
+        return f"{lead}, because their model is not known."
+    return f"{lead}: {names}{'' if all(models) else ', and a model that is not known'}."

@@ -165,6 +165,18 @@ def test_our_table_serves_for_what_the_package_lacks(claude, added_up, monkeypat
     assert added_up().cost_usd == 3
 
 
+def test_tokens_of_an_unknown_model_are_explained_in_words(claude, codex):
+    codex().prompt().usage(5_000)
+    said = island("usage").stdout
+    assert "5k tokens have no price, because their model is not known." in said
+    assert "`prices`" not in said
+
+    spend(claude().prompt(), "home-1.5", input_tokens=2_000)
+    said = island("usage").stdout
+    assert "7k tokens have no price: home-1.5, and a model that is not known." in said
+    assert "`prices`" in said
+
+
 def test_a_model_with_no_price_is_unpriced_until_it_is_given_one(claude, added_up, places):
     spend(claude().prompt(), "home-1.5", input_tokens=MILLION, output_tokens=9)
     assert (added_up().cost_usd, added_up().unpriced) == (None, MILLION + 9)

@@ -9,9 +9,9 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QProgressBar, QTabWidget, QWidget
 
 from agent_island.core import wording
-from agent_island.core.previews import one_line, shorten
+from agent_island.core.previews import one_line
 from agent_island.core.session import Session
-from agent_island.history.amounts import ESTIMATE, Amounts
+from agent_island.history.amounts import ESTIMATE, Amounts, unpriced_text
 from agent_island.history.values import Overview
 from agent_island.service.service import Service
 from agent_island.ui import words
@@ -22,7 +22,6 @@ from agent_island.ui.theme import Tone, Type
 from agent_island.ui.widgets import STRETCH, EmptyState, Label, button, column, row
 
 PERIODS_DAYS, USUAL_DAYS = (7, 30, 90, 365), 30
-MAX_NAMES_CHARS = 120
 
 
 class UsageView(QWidget):
@@ -108,11 +107,7 @@ class UsageView(QWidget):
             f" from the cache and {count(total.cache_write)} written to it, on this machine."
             f" The cost is {ESTIMATE}."
         )
-        models = ", ".join(one_line(one or wording.UNKNOWN) for one in found.unpriced_models)
-        unpriced = (
-            f"{count(total.unpriced)} tokens have no price: {shorten(models, MAX_NAMES_CHARS)}."
-        )
-        notes = [unpriced] if total.unpriced else []
+        notes = [unpriced_text(total.unpriced, found.unpriced_models)] if total.unpriced else []
         self.notes.setText(" ".join([*notes, *map(words.sentence, found.problems[:1])]))
         self.notes.setVisible(bool(self.notes.text()))
         self.chart.show_days(first, days, dict(found.days))
