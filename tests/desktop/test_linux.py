@@ -13,7 +13,7 @@ from agent_island.clients.registry import HOME_VARIABLES
 from agent_island.core.errors import IslandError
 from agent_island.core.launch import Launch
 from agent_island.desktop.deadline import within
-from agent_island.desktop.linux import autostart, bus, compositors, x11
+from agent_island.desktop.linux import autostart, bus, compositors, notices, x11
 from agent_island.desktop.linux.desktop import LinuxDesktop
 from agent_island.desktop.native import Window
 from agent_island.loop.jobs import NoAnswerError
@@ -29,6 +29,18 @@ KDOTOOL_FIELDS = "getwindowid %@ getwindowpid %@ getwindowname %@"
 @pytest.fixture
 def linux():
     return LinuxDesktop()
+
+
+def test_the_log_names_each_do_not_disturb_switch_that_fails(monkeypatch, home, caplog):
+    monkeypatch.setenv("PATH", str(home))
+    monkeypatch.setenv("XDG_CURRENT_DESKTOP", "GNOME:X-Cinnamon")
+    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={home}/no-bus")
+
+    with caplog.at_level("DEBUG"):
+        assert notices.do_not_disturb() is None
+
+    for desktop in ("gnome", "cinnamon", "plasma", "dunst", "swaync", "xfce"):
+        assert f"{desktop}_do_not_disturb failed with" in caplog.text
 
 
 def test_with_no_desktop_everything_is_unknown_and_nothing_raises(linux, monkeypatch, home):

@@ -36,29 +36,46 @@ def _switched_off(desktop: str, schema: str, key: str) -> bool | None:
     return programs.run(["gsettings", "get", schema, key]).strip() == "false"
 
 
-def _xfce() -> object:
+@failing_as(None)
+def _gnome_do_not_disturb() -> object:
+    return _switched_off("GNOME", "org.gnome.desktop.notifications", "show-banners")
+
+
+@failing_as(None)
+def _cinnamon_do_not_disturb() -> object:
+    return _switched_off("Cinnamon", "org.cinnamon.desktop.notifications", "display-notifications")
+
+
+@failing_as(None)
+def _plasma_do_not_disturb() -> object:
+    return bus.read(*_SERVER, f"{_NAME}.Inhibited")
+
+
+@failing_as(None)
+def _dunst_do_not_disturb() -> object:
+    return bus.read(*_SERVER, "org.dunstproject.cmd0.paused")
+
+
+@failing_as(None)
+def _xfce_do_not_disturb() -> object:
     setting = ("xfce4-notifyd", "/do-not-disturb")
     service = "org.xfce.Xfconf"
     return bus.call(service, "/org/xfce/Xfconf", f"{service}.GetProperty", "ss", *setting)[1]
 
 
-def _swaync() -> object:
+@failing_as(None)
+def _swaync_do_not_disturb() -> object:
     service = "org.erikreider.swaync.cc"
     return bus.call(service, "/org/erikreider/swaync/cc", f"{service}.GetDnd")
 
 
-_SWITCHES: tuple[Callable[[], object], ...] = tuple(
-    failing_as(None)(switch)
-    for switch in (
-        lambda: _switched_off("GNOME", "org.gnome.desktop.notifications", "show-banners"),
-        lambda: _switched_off(
-            "Cinnamon", "org.cinnamon.desktop.notifications", "display-notifications"
-        ),
-        lambda: bus.read(*_SERVER, f"{_NAME}.Inhibited"),  # Plasma
-        lambda: bus.read(*_SERVER, "org.dunstproject.cmd0.paused"),
-        _swaync,
-        _xfce,
-    )
+_SWITCHES: tuple[Callable[[], object], ...] = (
+    _gnome_do_not_disturb,
+    _cinnamon_do_not_disturb,
+    _plasma_do_not_disturb,
+    _dunst_do_not_disturb,
+    _swaync_do_not_disturb,
+    _xfce_do_not_disturb,
 )
 
 
