@@ -16,6 +16,9 @@ Writer = ClaudeSession | CodexThread
 CHORES = ("pytest -q tests/api", "git diff --stat", "rg -n tenant_id src", "ruff check .")
 TABLES = ("invoices", "credits", "taxes", "refunds", "plans", "payouts", "ledgers", "fees", "bids")
 CODEX_MODEL = "gpt-5.5"
+# The last release whose threads need no lock to count as open. To hold their locks would make the
+# demo's own process pass for theirs.
+CODEX_VERSION = "0.176.0"
 HOUR_S, MINUTE_S = 3_600, 60
 
 
@@ -26,7 +29,8 @@ class Role(NamedTuple):
 
 def cast(codex: Path, claude: Path, uncapped_claude: Path) -> list[Role]:
     def on_codex(play: Callable[[CodexThread], Scene], folder: str, branch: str = "main") -> Role:
-        thread = CodexThread(codex, f"/home/user/{folder}", git={"branch": branch})
+        cwd = f"/home/user/{folder}"
+        thread = CodexThread(codex, cwd, git={"branch": branch}, cli_version=CODEX_VERSION)
         return Role(thread, play(_with_model(thread)))
 
     def on_claude(
@@ -149,7 +153,7 @@ def _delegates(thread: CodexThread) -> Scene:
     thread.title("Upgrade the build tools")
     thread.prompt("Upgrade the build tools, one module at a time.").usage(126_000)
     for module in cycle(("camera", "maps", "payments", "search", "settings")):
-        child = _with_model(thread.spawn())
+        child = _with_model(thread.spawn(cli_version=CODEX_VERSION))
         child.prompt(f"Upgrade the {module} module.", trigger="agent").usage(9_000)
         try:
             yield 2 * MINUTE_S

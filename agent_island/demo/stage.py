@@ -39,7 +39,9 @@ def staged() -> Iterator[Places]:
         skip_welcome(places)
 
         write_past(CLIENTS["claude"].default_home())
-        roles = cast(CLIENTS["codex"].default_home(), CLIENTS["claude"].default_home(), uncapped)
+        codex = CLIENTS["codex"].default_home()
+        (codex / "thread-writer-locks").mkdir(parents=True)
+        roles = cast(codex, CLIENTS["claude"].default_home(), uncapped)
         asyncio.run(_fill_audit(places, roles))
         player, real = Player(roles), dict(CLIENTS)
         CLIENTS.update(codex=PlayedCodex(player), claude=PlayedClaudeCode(player))

@@ -121,10 +121,10 @@ class CodexThread(TranscriptWriter):
         index.append({"id": self.id, "thread_name": text})
         return self
 
-    def spawn(self) -> "CodexThread":
+    def spawn(self, **meta: Any) -> "CodexThread":
         source = {"subagent": {"thread_spawn": {"parent_thread_id": self.id}}}
         marks = {"source": source, "thread_source": "subagent", "parent_thread_id": self.id}
-        child = CodexThread(self.home, self.cwd, self.now, **marks)
+        child = CodexThread(self.home, self.cwd, self.now, **marks | meta)
         self.append(self.item("SubAgentActivity", kind="started", agent_thread_id=child.id))
         return child
 

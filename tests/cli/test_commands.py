@@ -274,6 +274,9 @@ def test_the_demo_has_sessions_that_work_finish_ask_and_run_away(monkeypatch):
     with stage.staged() as places:
         until(lambda: {session.state for session in agent_island.list_sessions()} == wanted)
         assert max(len(row["usageWarnings"]) for row in ask("ls")["sessions"]) == 3
+        assert {
+            row["live"] for row in ask("ls", "--all")["sessions"] if row["provider"] == "codex"
+        } == {None}
     assert not places.config_file.parent.parent.exists()
 
 
@@ -285,6 +288,7 @@ def test_the_demo_says_how_to_reach_it_and_takes_every_action():
             until(lambda: ask("status", env=there)["running"])
 
             assert len(ask("ls", env=there)["sessions"]) == 10
+            assert "Upgrade Codex" not in island("doctor", env=there).stdout
             assert len(ask("audit", env=there)["entries"]) >= 4
             assert ask("send", "mobile", "Hello", env=there)["status"] == "delivered"
             assert ask("compact", "billing", env=there)["message"].startswith("Compacted billing")
