@@ -73,7 +73,7 @@ class HookEntry(SetupEntry):
         line = handler["command"]
         arguments = own_arguments(words_of(line)) or []
         names_folder = arguments[:-1] == ["hook", *self.options, STATE_OPTION]
-        return line == self.command() or arguments == ["hook"] or names_folder
+        return line == self.command() or names_folder
 
     def _running_us(self, settings: Record) -> dict[tuple[int, int], Record]:
         return {

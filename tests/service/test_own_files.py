@@ -50,6 +50,7 @@ def check(places, name):
         "/usr/bin/nice {}",
         '"$HOME/bin/agent-island" hook',
         "uvx agent-island hook",
+        "/usr/bin/agent-island hook",
     ],
 )
 def test_a_hook_whose_command_was_changed_is_kept_and_named(home, shape, capsys):
@@ -64,7 +65,7 @@ def test_a_hook_whose_command_was_changed_is_kept_and_named(home, shape, capsys)
 @pytest.mark.parametrize(
     "command",
     [
-        "/old/agent-island hook",
+        "/old/agent-island hook --state /old/state",
         "'/Ann'\"'\"'s apps/agent-island' hook --state '/a; b'",
         "/old/python3 -P -m agent_island hook --state /old/state",
         r'C:\Old\agent-island.exe hook --state "C:\Users\Ann Lee\state"',

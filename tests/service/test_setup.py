@@ -116,7 +116,8 @@ def test_remove_keeps_what_was_changed_since(home):
 
 
 def test_an_entry_of_another_installation_is_updated_in_place(home):
-    old = {"type": "command", "command": "'/old place/agent-island' hook", "timeout": 9}
+    line = "'/old place/agent-island' hook --state /old"
+    old = {"type": "command", "command": line, "timeout": 9}
     save(home / HOOKS, json.dumps({"hooks": {"PermissionRequest": [{"hooks": [old]}, THEIRS]}}))
     server = '[mcp_servers.agent-island]\ncommand = "/old/agent-island"\nargs = ["mcp"]\n'
     server += "enabled = false\n"
