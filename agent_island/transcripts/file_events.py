@@ -1,8 +1,9 @@
-"""File events, which say early which transcript to look at. Nothing depends on them."""
+"""File events, which say early that a transcript or a status has changed. Nothing depends on them."""
 
 import logging
 import os
 from collections.abc import Callable
+from functools import partial
 
 from watchdog import events
 from watchdog.observers import Observer
@@ -23,13 +24,12 @@ WANTED: list[type[events.FileSystemEvent]] = [
 
 
 class _Handler(events.FileSystemEventHandler):
-    def __init__(self, home: Home, real: str, on_path: Callable[[str], None]) -> None:
-        self._home, self._real, self._on_path = home, real, on_path
+    def __init__(self, on_path: Callable[[str], None]) -> None:
+        self._on_path = on_path
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
-        for path in map(os.fsdecode, (event.src_path, event.dest_path)):
-            if path.endswith(self._home.suffixes):
-                self._on_path(self._home.transcript_folders[0] + path.removeprefix(self._real))
+        for path in filter(None, (event.src_path, event.dest_path)):
+            self._on_path(os.fsdecode(path))
 
 
 class _LimitNotices(logging.Handler):
@@ -47,15 +47,20 @@ class _LimitNotices(logging.Handler):
 
 
 class FileEvents:
-    """Events under a home's main transcript folder, which may appear, go, or be a link."""
+    """Events in a home's main transcript folder and its status folder.
 
-    def __init__(self, home: Home, on_path: Callable[[str], None]) -> None:
+    Either may appear, go, or be a link.
+    """
+
+    def __init__(
+        self, home: Home, on_transcript: Callable[[str], None], on_status: Callable[[], None]
+    ) -> None:
         self.problem: str | None = None
-        self._home, self._on_path = home, on_path
+        self._home, self._on_transcript, self._on_status = home, on_transcript, on_status
         self._observer: BaseObserver | None = None
         self._notices: _LimitNotices | None = None
-        self.is_awaited = False  # The folder is not there yet
-        self._watched: tuple[int, int] | None = None
+        self.is_awaited = False  # The transcript folder is not there yet
+        self._watched: dict[str, tuple[int, int]] = {}  # Each folder with its identity
 
     @property
     def active(self) -> bool:
@@ -63,19 +68,20 @@ class FileEvents:
         return (self._observer is not None and not self.problem) or self.is_awaited
 
     def renew(self, *, wanted: bool) -> bool:
-        """Watch the folder that is there now. Returns whether the watch changed."""
+        """Watch the folders that are there now. Returns whether the watch changed."""
         folder = self._home.transcript_folders[0]
         # A network share or WSL sends no events, and asking can hang.
         wanted = wanted and not folder.startswith("\\\\")
-        identity = _identity(folder) if wanted else None
-        self.is_awaited = wanted and identity is None
+        folders = filter(None, (folder, self._home.status_folder)) if wanted else ()
+        there = {one: identity for one in folders if (identity := _identity(one))}
+        self.is_awaited = wanted and folder not in there
         observer = self._observer
         lost = observer is not None and not all(one.is_alive() for one in observer.emitters)
-        if identity == self._watched and not lost:
+        if there == self._watched and not lost:
             return False
         self.stop()
-        self._watched, self.problem = identity, None
-        if identity:
+        self._watched, self.problem = there, None
+        if there:
             self._start(folder)
         return True
 
@@ -91,14 +97,23 @@ class FileEvents:
         observer = Observer(timeout=OBSERVER_TIMEOUT_S)
         try:
             real = os.path.realpath(folder)  # On Windows it can fail
-            handler = _Handler(self._home, real, self._on_path)
-            observer.schedule(handler, real, recursive=True, event_filter=WANTED)
+            if folder in self._watched:
+                handler = _Handler(partial(self._on_path, real))
+                observer.schedule(handler, real, recursive=True, event_filter=WANTED)
+            if (statuses := self._home.status_folder) and statuses in self._watched:
+                handler = _Handler(lambda _: self._on_status())
+                observer.schedule(handler, os.path.realpath(statuses), event_filter=WANTED)
             observer.start()
         except OSError as error:
+            observer.stop()  # One of the folders may be watched already
             self._note(error)
         else:
             self._observer, self._notices = observer, _LimitNotices(real, self._note)
             logging.getLogger(WATCHDOG_LOG).addHandler(self._notices)
+
+    def _on_path(self, real_folder: str, path: str) -> None:
+        if path.endswith(self._home.suffixes):
+            self._on_transcript(self._home.transcript_folders[0] + path.removeprefix(real_folder))
 
     def _note(self, error: OSError) -> None:
         self.problem = error.strerror or str(error)

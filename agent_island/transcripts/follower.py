@@ -94,7 +94,8 @@ class Follower:
         self.is_gone = found is None
         if found is None:
             return
-        self.changed_at = now if self.stamp else found.modified_ns / 1e9
+        if found != self.stamp:
+            self.changed_at = now if self.stamp else found.modified_ns / 1e9
         if self.stamp and now < self.old_waits.before - WRITE_DELAY_S:
             self.old_waits = OldWaits(now - WRITE_DELAY_S)  # The clock went back
         self.stamp = found

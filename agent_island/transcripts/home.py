@@ -19,6 +19,7 @@ class Home(Protocol):
     reader: Reader
     root: str
     transcript_folders: tuple[str, ...]  # Only the first is watched for file events
+    status_folder: str | None = None  # Watched too, as a session can ask through its status alone
     suffixes: tuple[str, ...]  # Of its transcripts' names
     project_depth: int = 0  # How far down its projects' folders are, if it has any
     skipped_folders: tuple[str, ...]  # The names of folders that hold no transcript

@@ -36,7 +36,7 @@ class HomeFiles:
         """What ended before `watching_since` is old. With None, it is a single look."""
         self.home = home
         self.finder = Finder(home)
-        self._key = HomeKey(home.client, home.root)
+        self.key = HomeKey(home.client, home.root)
         self.reads: Errands[None] = Errands(READ_PATIENCE_S)
         self.followers: dict[str, Follower] = {}
         self.sightings: dict[str, Sighting] = {}
@@ -80,7 +80,7 @@ class HomeFiles:
         self.refresh_home(time.time())
         self.report()
         sightings, skipped = tuple(self.sightings.values()), tuple(self._skipped.items())
-        return Report(self._key, sightings, (), skipped)
+        return Report(self.key, sightings, (), skipped)
 
     def look_at(self, paths: Collection[str], now: float) -> list[Sighting]:
         """Only the sessions in these files."""
@@ -164,7 +164,7 @@ class HomeFiles:
 
     def report(self) -> Report:
         if not self._stale:
-            return Report(self._key, skipped=self._newly_skipped())
+            return Report(self.key, skipped=self._newly_skipped())
         seen, lost, now = [], [], time.time()
         for session_id in self._stale:
             old = self.sightings.get(session_id)
@@ -183,7 +183,7 @@ class HomeFiles:
                 self.home.forget(session_id)
                 self._closures.forget(session_id)
         self._stale.clear()
-        return Report(self._key, tuple(seen), tuple(lost), self._newly_skipped())
+        return Report(self.key, tuple(seen), tuple(lost), self._newly_skipped())
 
     def _newly_skipped(self) -> tuple[tuple[str, int], ...]:
         before, self._skipped_reported = self._skipped_reported, self._skipped.total()

@@ -40,6 +40,10 @@ class Poller:
         self._sweeps.hurry()
         self._rest_until = 0.0
 
+    def note_use(self) -> None:
+        """A status file has changed, so a session may ask with no word in its transcript."""
+        self._in_use_until = time.monotonic() + IN_USE_S
+
     def is_at_rest(self) -> bool:
         """The least look that shows that `step` would find nothing. False if it cannot tell."""
         tick = time.monotonic()
@@ -74,7 +78,7 @@ class Poller:
             self._announced |= files.refresh_home(now)
         report, touched = files.report(), files.take_touched()
         if written or touched:
-            self._sweeps.note(written, touched, tick)
+            self._sweeps.note(written, touched, tick, now)
         if report or touched or self._announced:
             self._follow_up(report, touched, tick, now)
         elif not (self._is_in_use or self._needs_fast_polls()):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from agent_island.core.sighting import HomeKey, Report, SourceOptions
+from agent_island.core.sighting import Report, SourceOptions
 from agent_island.transcripts.home import Home
 from agent_island.transcripts.home_files import HomeFiles
 from agent_island.transcripts.members import Members
@@ -18,7 +18,6 @@ class JsonlSource:
     def __init__(self, home: Home, options: SourceOptions) -> None:
         self._options = options
         self._files, self._members = HomeFiles(home, options.watching_since), Members()
-        self._no_news = Report(HomeKey(home.client, home.root))
         if not options.reads_projects:
             home.keep_out_of_projects()
 
@@ -29,7 +28,7 @@ class JsonlSource:
 
     def poll(self) -> Report:
         report = self._watch.poll()
-        return self._members.added_to(report) if report else self._no_news
+        return self._members.added_to(report) if report else report
 
     def wait(self) -> None:
         self._watch.wait()

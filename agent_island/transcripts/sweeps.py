@@ -17,7 +17,7 @@ SWEEP_SHARE = 1 / 2_000  # Of a core, so a small home is swept more often
 # Between two sweeps of all files, while events come.
 PAUSE_FOR_EACH_FILE_S, RAREST_SWEEP_S = 0.5, 600.0
 SLICE_S = 0.02
-EVENT_DELAY_S = 5.0  # After this long, a change has had no event
+EVENT_DELAY_S = 5.0  # A change and its event are seen no further apart, in either order
 START_SLACK_S = 1.0
 LATE_WRITE_S = 30.0  # How long after its time a record may reach the disk
 
@@ -33,8 +33,8 @@ class Sweeps:
         self._cost_s, self._pause_s = 0.0, SHORTEST_PAUSE_S
         self._rare_pause_s = self._pause_for_size_s()
         self._saw_all = self._is_hurried = False
-        self._heard: set[str] = set()  # The files that an event has come for
-        self._unheard: dict[str, float] = {}  # Those that have changed without one, and when
+        self._heard_at: dict[str, float] = {}  # The time of day of each file's latest event
+        self._unheard: dict[str, float] = {}  # Those that have changed without one, and the tick
 
     @property
     def is_under_way(self) -> bool:
@@ -43,21 +43,20 @@ class Sweeps:
     @property
     def rare_due(self) -> float:
         """When `step` next has work, for as long as events suffice."""
-        if self._sweep or self._is_hurried or self._unheard:
+        if self._sweep or self._unheard:
             return 0.0
-        of_all = self._all_tick + max(self._pause_s, self._rare_pause_s)
-        return min(of_all, self._tick + LONGEST_PAUSE_S)
+        return min(self._all_due(may_be_rare=True), self._tick + LONGEST_PAUSE_S)
 
-    def note(self, written: Collection[str], read: Iterable[str], tick: float) -> None:
+    def note(self, written: Collection[str], read: Iterable[str], tick: float, now: float) -> None:
         """The files that events have named, and those that have been read."""
-        self._heard.update(written)
         for path in written:
+            self._heard_at[path] = now
             self._unheard.pop(path, None)
         watched = self._files.home.transcript_folders[0]
         for path in read:
             follower = self._files.followers.get(path)
-            is_new = follower and follower.changed_at >= self._started_at
-            if is_new and path not in self._heard and path.startswith(watched):
+            heard_until = max(self._heard_at.get(path, 0.0) + EVENT_DELAY_S, self._started_at)
+            if follower and follower.changed_at > heard_until and path.startswith(watched):
                 self._unheard.setdefault(path, tick)
 
     def events_suffice(self, tick: float) -> bool:
@@ -77,8 +76,7 @@ class Sweeps:
         """The paths that the next slice of a sweep has found, if one is due."""
         self.news_since = min(self.news_since, now)
         if self._sweep is None:
-            pause_s = max(self._pause_s, self._rare_pause_s) if may_be_rare else self._pause_s
-            self._is_of_all = self._is_hurried or tick >= self._all_tick + pause_s
+            self._is_of_all = tick >= self._all_due(may_be_rare=may_be_rare)
             if not (self._is_of_all or tick >= self._tick + LONGEST_PAUSE_S):
                 return []
             self._sweep = self._begin(now)
@@ -90,6 +88,10 @@ class Sweeps:
                 return found
         self._end(tick, self._cost_s + time.monotonic() - began)
         return found
+
+    def _all_due(self, *, may_be_rare: bool) -> float:
+        pause_s = max(self._pause_s, self._rare_pause_s) if may_be_rare else self._pause_s
+        return 0.0 if self._is_hurried else self._all_tick + pause_s
 
     def _begin(self, now: float) -> Iterator[list[str]]:
         last_began_at, self._began_at, self._cost_s = self._began_at, now, 0.0
@@ -105,7 +107,7 @@ class Sweeps:
     def _end(self, tick: float, cost_s: float) -> None:
         self._sweep, self._tick = None, tick
         followed = self._files.followers
-        self._heard &= followed.keys()
+        self._heard_at = {path: at for path, at in self._heard_at.items() if path in followed}
         self._unheard = {path: at for path, at in self._unheard.items() if path in followed}
         if self._is_of_all:
             self._saw_all, self._all_tick = not self._files.finder.troubles(), tick

@@ -22,10 +22,11 @@ MAX_WRITTEN_PATHS = 10_000
 class Watch:
     def __init__(self, files: HomeFiles, options: SourceOptions) -> None:
         self._files, self._options = files, options
-        self._events = FileEvents(files.home, self._on_file_event)
+        self._events = FileEvents(files.home, self._on_file_event, self._on_status_event)
         self._written: set[str] = set()  # Under the lock, since events come on another thread
         self._lock, self._woken = threading.Lock(), threading.Event()
         self._may_ring = threading.Event()  # What was written is not only subagents'
+        self._has_new_status = False
         self._last_written = 0
         self._renew_at = 0.0
         files.reads.on_late_result = self._woken.set
@@ -34,8 +35,7 @@ class Watch:
         """Returns whether they now come from another folder, or no longer come."""
         return self._events.renew(wanted=self._options.wants_file_events())
 
-    def poll(self) -> Report | None:
-        """None while the home is at rest."""
+    def poll(self) -> Report:
         if (now := time.monotonic()) >= self._renew_at:
             self._renew_at = next_beat(SLOW_S if self._events.is_awaited else RENEW_S, now)
             if self.renew_file_events():
@@ -46,8 +46,11 @@ class Watch:
             self._may_ring.clear()
             with self._lock:
                 written, self._written = self._written, set()
+                has_new_status, self._has_new_status = self._has_new_status, False
+            if has_new_status:
+                self._poller.note_use()
         elif self._events.active and self._poller.is_at_rest():
-            return None
+            return Report(self._files.key)
         self._last_written = len(written)
         return self._poller.step(written, has_events=self._events.active)
 
@@ -79,4 +82,9 @@ class Watch:
         follower = self._files.followers.get(path)
         if follower and follower.digest.header.tier is Tier.INTERACTIVE:
             self._may_ring.set()
+        self._woken.set()
+
+    def _on_status_event(self) -> None:
+        with self._lock:
+            self._has_new_status = True
         self._woken.set()

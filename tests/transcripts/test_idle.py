@@ -1,5 +1,6 @@
 """An idle app leaves the history alone, and no alarm is later for that."""
 
+import asyncio
 import json
 import os
 import sys
@@ -89,6 +90,16 @@ def rests(monkeypatch):
     return found
 
 
+def poller_of(client_id, rests):
+    return next((one for one in rests if one._files.home.client == client_id), None)
+
+
+async def rings_again(service, one):
+    before = len(service.events.waits())
+    one.prompt().finish()
+    await eventually(lambda: len(service.events.waits()) > before)
+
+
 def backdated(one, path=None):
     then = time.time() - OLD_S
     os.utime(path or one.path, (then, then))
@@ -135,6 +146,18 @@ async def test_a_request_rings_from_rest(places, undelivered, no_sweeps, rests):
     one = ClaudeSession(places.claude_home).prompt().finish().status("idle")
     async with started(places) as service:
         await eventually(lambda: rests)
+
+        await rang_for(service, one.status("waiting", "sandbox request"), "needs_input")
+
+
+async def test_a_request_in_the_status_alone_does_not_wait_for_the_next_poll(
+    places, no_sweeps, rests, monkeypatch
+):
+    one = ClaudeSession(places.claude_home).prompt().finish().status("idle")
+    async with started(places) as service:
+        resting = await eventually(lambda: poller_of("claude", rests))
+        monkeypatch.setattr(poller, "SLOW_S", DAY_S)
+        await eventually(lambda: resting.pause_s() > 60)
 
         await rang_for(service, one.status("waiting", "sandbox request"), "needs_input")
 
@@ -226,6 +249,37 @@ async def test_the_sweep_is_frequent_again_once_an_event_has_failed_to_come(
         await rang_for(service, recent.finish())
 
         await rang_for(service, one.prompt().finish())
+
+
+@pytest.mark.parametrize("client_id", WRITERS)
+async def test_the_sweep_is_frequent_again_when_a_file_that_had_events_has_no_more(
+    places, client_id, monkeypatch, request
+):
+    monkeypatch.setattr(sweeps, "EVENT_DELAY_S", 0.2)
+    one, recent = old_session(client_id), WRITERS[client_id](CLIENTS[client_id].default_home())
+    recent.prompt()
+    async with started(places) as service:
+        await rang_for(service, recent.finish())
+        request.getfixturevalue("undelivered")
+        await asyncio.sleep(2 * sweeps.EVENT_DELAY_S)  # Or the last event would pass for its own
+        await rings_again(service, recent)
+
+        await rang_for(service, one.prompt().finish())
+
+
+@pytest.mark.parametrize("client_id", WRITERS)
+async def test_a_home_whose_events_all_come_goes_back_to_rest(
+    places, client_id, rests, monkeypatch
+):
+    monkeypatch.setattr(sweeps, "EVENT_DELAY_S", 0.5)
+    one = WRITERS[client_id](CLIENTS[client_id].default_home()).prompt()
+    async with started(places) as service:
+        for _ in range(3):
+            await rings_again(service, one)
+        await asyncio.sleep(2 * sweeps.EVENT_DELAY_S)
+        rests.clear()
+
+        await eventually(lambda: poller_of(client_id, rests))
 
 
 async def test_a_new_session_in_an_old_project_is_found_between_two_sweeps_of_all(

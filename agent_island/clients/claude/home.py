@@ -35,8 +35,9 @@ class ClaudeHome(Home):
     def __init__(self, client: Client, root: str) -> None:
         self.client, self.root = client.id, root
         self.transcript_folders: tuple[str, ...] = (os.path.join(root, "projects"),)
+        self.status_folder = os.path.join(root, "sessions")
         self._variable = client.home_variable
-        self._statuses = Statuses(os.path.join(root, "sessions"))
+        self._statuses = Statuses(self.status_folder)
         self._compactions = Compactions(partial(look_up, root))
         self._is_default = client.is_usual_home(root, os.path.expanduser("~"))
         self._subagents: dict[str, Surroundings] = {}
