@@ -1,6 +1,6 @@
 """The asyncio loop that Qt runs."""
 
-from asyncio import Handle
+from asyncio import Future, Handle
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -19,6 +19,21 @@ class EventLoop(qasync.QEventLoop):  # type: ignore[misc]
         super().__init__(app)
         # asyncio looks up host names in this pool. qasync's own would start ten threads at once.
         self.set_default_executor(ThreadPoolExecutor())
+        self.left_by_qt: Future[None] = self.create_future()
+        self._is_stopping = False
+
+    def run_forever(self) -> None:
+        """Once its X server has gone, Qt leaves the loop after each pass. The clean-up needs it."""
+        self._is_stopping = False
+        super().run_forever()
+        while not self._is_stopping:
+            if not self.left_by_qt.done():
+                self.left_by_qt.set_result(None)
+            super().run_forever()
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        super().stop()
 
     def _add_reader(
         self, fd: int, callback: Callable[..., object], *args: object, context: object = None

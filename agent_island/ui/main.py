@@ -11,8 +11,9 @@ from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from agent_island.core.errors import IslandError
 from agent_island.desktop import system
-from agent_island.service.service import Service
+from agent_island.service.service import Service, StopCause
 from agent_island.store.resources import resource
 from agent_island.ui import lost_display, theme
 from agent_island.ui.error_reports import ErrorReports
@@ -51,13 +52,17 @@ def run(start: Start, *, show_sessions: bool = False) -> None:
     app.setQuitLockEnabled(False)
     theme.follow_system(app)
     gc.freeze()  # A full collection would otherwise walk all of Qt's bindings, and stall the UI
-    with asyncio.Runner(loop_factory=lambda: EventLoop(app)) as runner:
-        runner.run(_show(app, start, show_sessions))
+    loop = EventLoop(app)
+    with asyncio.Runner(loop_factory=lambda: loop) as runner:
+        runner.run(_show(app, loop, start, show_sessions))
+    if loop.left_by_qt.done():
+        raise IslandError("the connection to the display is lost, so the app has ended")
 
 
-async def _show(app: Application, start: Start, show_sessions: bool) -> None:
+async def _show(app: Application, loop: EventLoop, start: Start, show_sessions: bool) -> None:
     async with start() as service:
         app.quit_wanted.connect(service.quit)
+        loop.left_by_qt.add_done_callback(lambda _: service.end(StopCause.UNWANTED))
         _stop_on_signals(service.quit)
         with closing(ErrorReports(service.log_dir)), closing(Shell(service)) as shell:
             shell.begin(show_sessions=show_sessions)

@@ -45,5 +45,8 @@ def test_the_loss_of_the_display_is_logged(display, name, home, places):
         complaints = app.communicate(timeout=30)[1]
 
     assert app.returncode != 0
-    assert f"The {name} connection" in complaints
-    assert f"the {name} display is lost" in (places.log_dir / "agent-island.log").read_text()
+    assert complaints.count(f"The {name} connection") == 1
+    assert "Traceback" not in complaints
+    log = (places.log_dir / "agent-island.log").read_text()
+    assert log.count(f"the {name} display is lost") == 1
+    assert "Traceback" not in log
