@@ -10,6 +10,7 @@ Its `now` is a steady clock, which setting the time of day does not move.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from agent_island.core.decisions import Decisions, before_restart, with_note
 from agent_island.core.memory import Recollection
@@ -44,6 +45,13 @@ class Signals:
     decided: tuple[tuple[Session, Decision], ...] = ()
 
 
+class _Past(NamedTuple):
+    """What is kept of a wait, under each of its keys."""
+
+    stage: Stage
+    question_id: str | None
+
+
 class Alarm:
     def __init__(self) -> None:
         self.rings = 0
@@ -55,7 +63,7 @@ class Alarm:
         self.recollection = Recollection()
         self._entries: dict[str, TrackedWait] = {}
         self._active: dict[str, TrackedWait] = {}  # Those that can still change stage
-        self._past: dict[tuple[str, str], Stage] = {}
+        self._past: dict[tuple[str, str], _Past] = {}
         self._just_acknowledged: list[Session] = []
         self._is_up = False
         self._quiet_until = float("-inf")
@@ -91,8 +99,9 @@ class Alarm:
             session = replace(session, wait=replace(session.wait, replayed=False))
         entry, wait = self._entries.get(session_id), session.wait
         same = entry if entry and wait and entry.wait.keys & wait.keys else None
-        goes_on = same and wait and session.needs_person and not _is_next_request(same.wait, wait)
-        if same and wait and goes_on and not self._was_misjudged(same, session):
+        if same and wait and _is_next_request(_question_id(same.wait), wait):
+            same = None
+        if same and wait and session.needs_person and not self._was_misjudged(same, session):
             self._remember(same)
             same.session, same.wait = session, wait
             return
@@ -194,8 +203,9 @@ class Alarm:
     def _add(self, entry: TrackedWait, conditions: Conditions, *, is_new: bool) -> None:
         session, wait, session_id = entry.session, entry.wait, entry.session.session_id
         self._entries[session_id] = entry
-        stages = (self._past.get((session_id, key)) for key in wait.keys)
-        known = None if is_new else next(filter(None, stages), None)
+        earlier = filter(None, (self._past.get((session_id, key)) for key in wait.keys))
+        stages = (one.stage for one in earlier if not _is_next_request(one.question_id, wait))
+        known = None if is_new else next(stages, None)
         note = self.recollection.note_on(session_id, wait)
         if known is Stage.PASSED:  # Only the person's own doing answers it
             self._move(entry, Stage.HELD if wait.is_left else Stage.SILENT)
@@ -278,8 +288,9 @@ class Alarm:
     def _remember(self, entry: TrackedWait) -> None:
         """A wait that goes and comes back, as with a rewritten file or a peer, is the same wait."""
         if entry.stage is not Stage.SETTLING:
+            past = _Past(entry.stage, _question_id(entry.wait))
             for key in entry.wait.keys:
-                self._past[entry.session.session_id, key] = entry.stage
+                self._past[entry.session.session_id, key] = past
         while len(self._past) > MAX_PAST_KEYS:
             del self._past[next(iter(self._past))]
 
@@ -346,11 +357,14 @@ def _awaits_supervisor(entry: TrackedWait, conditions: Conditions, now: float) -
     return supervised and finished and now < entry.seen_at + SUPERVISOR_HOLD_S
 
 
-def _is_next_request(old: Wait, new: Wait) -> bool:
+def _question_id(wait: Wait) -> str | None:
+    return wait.call_id if wait.ask in (Ask.QUESTION, Ask.PLAN) else None
+
+
+def _is_next_request(question_id: str | None, new: Wait) -> bool:
     """A status can be read ahead of the transcript, and so share a wait with an answered question.
 
     That shows once the question has gone and something is still asked.
     """
-    was_question = old.call_id is not None and old.ask in (Ask.QUESTION, Ask.PLAN)
     asks_another = new.call_id is not None or new.ask is Ask.APPROVAL
-    return was_question and new.call_id != old.call_id and asks_another
+    return question_id is not None and new.call_id != question_id and asks_another

@@ -59,8 +59,11 @@ class Shared:
 
 def link_keys(wait: Wait) -> frozenset[str]:
     """A wait's keys as they cross a link: hashed, and so of a fixed size."""
-    digests = (hashlib.sha256(key.encode(errors="replace")).hexdigest() for key in wait.keys)
-    return frozenset(digest[:KEY_CHARS] for digest in digests)
+    return frozenset(map(_hashed, wait.keys))
+
+
+def _hashed(key: str) -> str:
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:KEY_CHARS]
 
 
 def read_keys(sent: object) -> frozenset[str]:
@@ -171,6 +174,7 @@ def _encode_wait(wait: Wait, answered: bool) -> Json:
     return {
         "reason": wait.reason,
         "keys": sorted(link_keys(wait)),
+        "callId": wait.call_id and _hashed(wait.call_id),
         "since": wait.since,
         "text": wait.text,
         "ask": wait.ask,
@@ -211,6 +215,7 @@ def _wait(fields: Json, ahead_s: float) -> Wait | None:
         is_left=fields.get("isLeft") is True,
         from_supervisor=fields.get("fromSupervisor") is True,
         took_s=count(fields.get("tookSeconds")),
+        call_id=word(fields.get("callId")),
     )
 
 

@@ -24,7 +24,7 @@ async def read_request(
     """All that it asks, or None unless that is certain. Raises IslandError."""
     wait = session.wait
     asker = sessions.get(wait.asked_by) if wait and wait.asked_by else session
-    if not (wait and (call_id := wait.call_id) and asker):
+    if session.peer or not (wait and (call_id := wait.call_id) and asker):
         return None
     return await (read or read_history)(asker, lambda history: history.request(call_id))
 

@@ -1,4 +1,4 @@
-"""File events, which say early that a transcript or a status has changed. Nothing depends on them."""
+"""File events, which say early that a transcript or status has changed. Nothing depends on them."""
 
 import logging
 import os

@@ -6,6 +6,7 @@ import pytest
 
 from agent_island.core.errors import IslandError
 from agent_island.core.session import State
+from agent_island.demo.writers import ClaudeSession
 from agent_island.peers.naming import LinkState
 from agent_island.peers.pairings import load_rung
 from agent_island.warden.senders import PERSON, Sender
@@ -52,6 +53,23 @@ async def test_an_answer_on_either_side_clears_the_other(home):
             answer()
             await eventually(lambda: not (laptop.events.is_up or box.events.is_up))
         assert laptop.rung() == box.rung() == [thread.id] * 3
+
+
+async def test_a_prompt_whose_status_came_first_rings_on_the_peer_after_an_answered_question(home):
+    async with machines(home) as (laptop, box):
+        session = ClaudeSession(box.places.claude_home).prompt().status("busy")
+        call_id = session.question()
+        session.status("waiting", "input needed")
+        first = (await laptop.rings_for(session)).wait
+        box.engine.dismiss()
+        await eventually(lambda: not laptop.events.is_up)
+
+        session.status("waiting", "permission prompt")
+        await eventually(lambda: laptop.session(session).wait.keys != first.keys)
+        session.result(call_id).call(command="make deploy")
+
+        assert "make deploy" in (await laptop.rings_for(session)).wait.text
+        assert laptop.rung() == [session.id] * 2
 
 
 async def test_only_a_machines_own_interactive_sessions_are_shared(home):
