@@ -21,6 +21,7 @@ class Intents(QObject):
     sessions_wanted = Signal()
     session_wanted = Signal(str)  # The Sessions window, at the one with this id
     settings_wanted = Signal()
+    remotes_wanted = Signal()  # Settings, at its Remotes page
     warden_wanted = Signal()
     push_wanted = Signal()  # The Warden, at its Internet tab
     checks_wanted = Signal()

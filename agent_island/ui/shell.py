@@ -25,6 +25,7 @@ from agent_island.warden.fleet import Countdown
 
 if TYPE_CHECKING:
     from agent_island.ui.sessions.window import SessionsWindow
+    from agent_island.ui.settings.window import SettingsWindow
     from agent_island.ui.warden.window import WardenWindow
 
 TRAY_WAIT_MS = 2_000  # At login the panel may start after the app
@@ -49,6 +50,7 @@ class Shell(QObject):
         self.intents.session_wanted.connect(self._show_session)
         self.intents.sessions_wanted.connect(lambda: present(self.sessions))
         self.intents.settings_wanted.connect(lambda: present(self.settings))
+        self.intents.remotes_wanted.connect(self._show_remotes)
         self.intents.warden_wanted.connect(lambda: present(self.warden))
         self.intents.push_wanted.connect(self._show_push)
         self.intents.checks_wanted.connect(lambda: present(self.checks))
@@ -91,7 +93,7 @@ class Shell(QObject):
         return SessionsWindow(self.intents)
 
     @cached_property
-    def settings(self) -> QWidget:
+    def settings(self) -> "SettingsWindow":
         from agent_island.ui.settings.window import SettingsWindow
 
         return SettingsWindow(self.intents)
@@ -121,6 +123,10 @@ class Shell(QObject):
     def _show_session(self, session_id: str) -> None:
         present(self.sessions)
         self.sessions.sidebar.reveal(session_id)
+
+    def _show_remotes(self) -> None:
+        self.settings.show_page("Remotes")
+        present(self.settings)
 
     def _show_push(self) -> None:
         self.warden.show_page("Internet")

@@ -1,5 +1,6 @@
 from PySide6.QtWidgets import QPlainTextEdit
 
+from agent_island.clients.registry import CLIENTS
 from agent_island.ui.checks.welcome import NONE_YET
 from tests.support.app import find_button, in_app, notices, session, texts
 from tests.support.waiting import eventually
@@ -36,6 +37,26 @@ async def test_its_choices_apply_and_it_leads_to_the_checks(app):
     names = {check.name for check in await app.service.checks()}
     await eventually(lambda: names <= set(texts(app.shell.checks)))
     assert not any("`" in text for text in texts(app.shell.checks))
+
+
+@in_app
+async def test_with_every_client_it_fits_a_small_screen(app):
+    app.put(*(session(client_id, client=client_id) for client_id in CLIENTS))
+
+    app.shell.begin(show_sessions=False)
+
+    window = app.shell.welcome
+    await eventually(window.offer.isVisible)
+    assert window.minimumSizeHint().height() <= 600
+
+
+@in_app
+async def test_it_leads_to_where_a_remote_is_added(app):
+    app.shell.begin(show_sessions=False)
+
+    find_button(app.shell.welcome, "Add…").click()
+
+    assert app.shell.settings.forms["Remotes"].field.isVisible()
 
 
 @in_app

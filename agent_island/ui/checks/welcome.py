@@ -18,7 +18,7 @@ from agent_island.ui.settings.answers_row import add_answers_row
 from agent_island.ui.settings.form import Form
 from agent_island.ui.tasks import start
 from agent_island.ui.theme import GRID, Tone, Type
-from agent_island.ui.widgets import STRETCH, Label, button, caption, column, row
+from agent_island.ui.widgets import STRETCH, Label, button, caption, column, row, scrolling
 from agent_island.ui.window import AppWindow
 
 NO_CLIENT = "No coding agent has run here yet. One is noticed as soon as it starts."
@@ -37,24 +37,33 @@ class WelcomeWindow(AppWindow):
         add_answers_row(self.form)
         pages.add_finished_style(self.form)
         pages.add_login_switch(self.form, "So that you never have to remember it.")
+        self.form.add(
+            "Sessions on another machine",
+            "Over SSH, or in a container. Nothing is installed there.",
+            button("Add…", intents.remotes_wanted.emit),
+        )
         buttons = row(
             button("Test the alarm", intents.test_alarm_wanted.emit, "quiet"),
             button("Check set-up", intents.checks_wanted.emit, "flat"),
             STRETCH,
             button("Done", self.close, "primary"),
+            margin=(8, 4),
         )
-        self.setLayout(
+        page = QWidget()
+        page.setLayout(
             column(
                 column(Label("Agent Island is watching", Type.FIGURE), self._promise, gap=1),
                 column(caption("Found"), *map(self._client, CLIENTS), self._none, gap=3),
-                column(caption("Make it yours"), self.form, self.offer, gap=3),
+                self.offer,
+                column(caption("Make it yours"), self.form, gap=3),
                 STRETCH,
-                buttons,
                 gap=5,
                 margin=(8, 6),
             )
         )
-        self.resize(155 * GRID, 150 * GRID)
+        self.setLayout(column(scrolling(page), buttons, gap=0))
+        self.setMinimumWidth(130 * GRID)
+        self.resize_to_fit(155 * GRID, 170 * GRID)
         self.bind("Esc", self.close)
         self.setFocus()
 

@@ -38,6 +38,9 @@ class SettingsWindow(AppWindow):
         self.bind("Esc", self.close)
         self._loaded: tuple[object, ...] = ()
 
+    def show_page(self, name: str) -> None:
+        self.tabs.setCurrentIndex(list(self.forms).index(name))
+
     def refresh(self) -> None:
         snapshot = self.intents.snapshot
         current = snapshot.settings, QGuiApplication.screens(), silent_front_ends(snapshot)
