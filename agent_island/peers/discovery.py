@@ -126,8 +126,11 @@ class Discovery(RecordUpdateListener):
                 if said != (said := self._fields(profile())):
                     announcing = await mdns.async_update_service(self._service(said, hosts, port))
         finally:
+            # An announcement or an answer that has yet to go out would undo the goodbye.
             if announcing:
-                asyncio.ensure_future(announcing).cancel()  # It would undo the goodbye
+                asyncio.ensure_future(announcing).cancel()
+            mdns.zeroconf.out_queue.queue.clear()
+            mdns.zeroconf.out_delay_queue.queue.clear()
             await mdns.async_close()
 
     def _fields(self, profile: Profile) -> dict[str, str]:

@@ -35,6 +35,30 @@ info = zeroconf.Zeroconf(["192.0.2.2"]).get_service_info(kind, f"{sys.argv[1]}.{
 print(flush=True)
 print(*sorted(info.decoded_properties), flush=True)
 """
+ASKED_AS_IT_LEAVES = """
+import asyncio
+from agent_island.link.profile import Profile
+from agent_island.peers import discovery
+
+async def main():
+    discovery.TICK_S = 60.0
+    ids = ("-".join([letters] * 8) for letters in ("AAAA", "BBBB"))
+    stays, leaves = (discovery.Discovery(one, (), lambda _: None) for one in ids)
+    profile = Profile("box", "1", 0)
+    runs = (one.run(9, lambda: profile, lambda _: None) for one in (stays, leaves))
+    tasks = list(map(asyncio.create_task, runs))
+    await asyncio.sleep(3)  # Then nothing holds an answer back for long
+    print(flush=True)
+    print(len(stays.heard))
+    discovery._ask(stays._zeroconf)
+    await asyncio.sleep(0.01)
+    tasks[1].cancel()
+    await asyncio.wait([tasks[1]])
+    await asyncio.sleep(0.2)
+    print(len(stays.heard), flush=True)
+
+asyncio.run(main())
+"""
 
 
 @pytest.fixture
@@ -151,6 +175,12 @@ def test_off_means_no_socket_and_no_packet_and_the_switch_acts_at_once(hosts):
     assert browser.stdout.readline().split() == [b"agents", b"id", b"name", b"version"]
     laptop.switch(False)
     until(lambda: not (box.peers() or laptop.sockets() or laptop.peers()), 2)
+
+
+def test_an_answer_that_was_waiting_to_go_out_does_not_undo_a_goodbye(hosts):
+    before, after = hosts[1].python(ASKED_AS_IT_LEAVES).stdout.read().split()
+
+    assert (before, after) == (b"1", b"0")
 
 
 def test_one_that_quits_goes_at_once_and_one_that_crashed_within_a_minute(hosts, new_host):
