@@ -36,7 +36,7 @@ def test_the_log_names_each_do_not_disturb_switch_that_fails(monkeypatch, home, 
     monkeypatch.setenv("XDG_CURRENT_DESKTOP", "GNOME:X-Cinnamon")
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={home}/no-bus")
 
-    with caplog.at_level("DEBUG"):
+    with caplog.at_level("DEBUG", "agent_island"):
         assert notices.do_not_disturb() is None
 
     for desktop in ("gnome", "cinnamon", "plasma", "dunst", "swaync", "xfce"):

@@ -304,6 +304,7 @@ async def test_a_copy_that_an_event_brings_is_history_however_long_ago_the_last_
     places, home, monkeypatch
 ):
     monkeypatch.setattr(sweeps, "START_SLACK_S", 600.0)
+    monkeypatch.setattr(finder.Finder, "scan_hot", lambda *_: ())  # It could come before the event
     near = ClaudeSession(places.claude_home).prompt()
     copy = ClaudeSession(home / "elsewhere", now=ago(120)).prompt().finish()
     async with started(places) as service:

@@ -228,7 +228,7 @@ async def test_a_long_warning_is_wrapped_in_the_tooltip(app):
     assert max(map(len, app.shell.tray.toolTip().splitlines())) <= 72
 
 
-@pytest.mark.parametrize("words", ["Rename <b>every</b> table & column ", "把商品搜索迁移", "W"])
+@pytest.mark.parametrize("words", ["Rename <b>every</b> table & column ", "把商品搜索迁移", "WW"])
 @in_app
 async def test_long_rows_are_elided_and_keep_each_of_their_parts(app, words):
     long = words * 60
