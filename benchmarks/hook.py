@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from agent_island.clients.codex.hook.spool import EVENT, STATE_OPTION, spooled
+from agent_island.clients.codex.hook.spool import EVENT, spooled
+from agent_island.disk.spool import STATE_OPTION
 from agent_island.machine.own_command import own_command
 from benchmarks.figure import Figure
 
