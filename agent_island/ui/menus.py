@@ -1,11 +1,14 @@
 """The app's menu, which the tray and the Sessions window share, and a session's own menu."""
 
 import time
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate
+from unicodedata import east_asian_width
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QFontMetrics, QKeyEvent, QKeySequence
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from agent_island.clients.registry import resume_line
@@ -21,7 +24,7 @@ from agent_island.ui.theme import GRID
 from agent_island.ui.widgets import button, copy, literal, row, tooltip
 
 MAX_MENU_SESSIONS = 12
-MAX_ROW_DIGITS = 68  # A width, which so grows with the font
+MAX_ROW_CELLS = 84  # A Chinese letter takes two
 SNOOZES_S = (600, 1_800, 3_600, 4 * 3_600, 12 * 3_600)
 NEW = "New"
 WARNING_SIGN = "\u26a0"
@@ -73,15 +76,14 @@ def menu_button(name: str, fill: Callable[[QMenu], None]) -> QPushButton:
 
 def add_sessions(menu: QMenu, intents: Intents) -> None:
     snapshot, now = intents.snapshot, time.time()
-    metrics = menu.fontMetrics()
     for problem in snapshot.problems:
-        text = _fitted(metrics, [words.sentence(one_line(problem))])
+        text = _fitted([words.sentence(one_line(problem))])
         add(menu, text, intents.sessions_wanted.emit).setIcon(mark_icon(Mark.WARNING))
     menu.addSeparator()
     sessions = open_sessions(snapshot, now)
     unseen = {session.session_id for session in snapshot.unseen}
     for session in sessions[:MAX_MENU_SESSIONS]:
-        entry = _entry(metrics, session, now, is_new=session.session_id in unseen)
+        entry = _entry(session, now, is_new=session.session_id in unseen)
         is_run = session.tier is Tier.AUTOMATION  # It has no window to go to
         show = intents.session_wanted.emit if is_run else intents.open
         action = add(menu, entry, partial(show, session.session_id))
@@ -155,26 +157,37 @@ def add_session_commands(
         add(menu, "All that is muted…", intents.settings_wanted.emit)
 
 
-def _entry(metrics: QFontMetrics, session: Session, now: float, *, is_new: bool) -> str:
+def _entry(session: Session, now: float, *, is_new: bool) -> str:
     state = words.blocker(session, now) or wording.state_text(session)
     place = words.place(session)
     parts = dict.fromkeys((words.title(session), place, state, words.progress(session)))
-    text = _fitted(metrics, [*([NEW] if is_new else []), *filter(None, parts)], place)
+    text = _fitted([*([NEW] if is_new else []), *filter(None, parts)], place)
     return f"{text} {WARNING_SIGN}" if session.warnings else text
 
 
-def _fitted(metrics: QFontMetrics, parts: list[str], place: str | None = None) -> str:
+def _fitted(parts: list[str], place: str | None = None) -> str:
     """One row. Short parts stay whole, and the long ones share the room that is left.
 
     The place gets half a share, and keeps its end, where worktrees and machines differ.
     """
-    width = metrics.horizontalAdvance
-    room = width("0" * MAX_ROW_DIGITS) - width(" · ") * (len(parts) - 1)
+    room = MAX_ROW_CELLS - len(" · ") * (len(parts) - 1)
     shown = [shorten(part, MAX_PREVIEW_CHARS) for part in parts]
     shares = {at: 1 if part == place else 2 for at, part in enumerate(parts)}
-    for at in sorted(shares, key=lambda at: width(shown[at]) / shares[at]):
-        mode = Qt.TextElideMode.ElideMiddle if parts[at] == place else Qt.TextElideMode.ElideRight
-        shown[at] = metrics.elidedText(shown[at], mode, room * shares[at] // sum(shares.values()))
-        room -= width(shown[at])
+    for at in sorted(shares, key=lambda at: _cells(shown[at]) / shares[at]):
+        text, own_room = shown[at], room * shares[at] // sum(shares.values())
+        if _cells(text) > own_room:
+            for_end = own_room // 2 if parts[at] == place else 0
+            end = _start_of(parts[at][::-1], for_end)[::-1]
+            shown[at] = f"{_start_of(text, own_room - for_end - 1).rstrip()}…{end}"
+        room -= _cells(shown[at])
         del shares[at]
     return wording.dotted(*shown)
+
+
+def _cells(text: str) -> int:
+    """Its width, roughly. To measure it would load the fonts, 4 MiB, before any window opens."""
+    return sum(2 if east_asian_width(letter) in ("W", "F") else 1 for letter in text)
+
+
+def _start_of(text: str, cells: int) -> str:
+    return text[: bisect_right(list(accumulate(map(_cells, text[:cells]))), cells)]
